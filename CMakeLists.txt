@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(halyard VERSION 0.1.0 LANGUAGES C)
+
+option(HALYARD_WERROR "Treat compiler warnings as errors" OFF)
+option(HALYARD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Rooms.cmake)
+
+# Each room may use only those before it.
+foreach(room base hsail hlc ir simt target finalize runtime device api cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${room}/CMakeLists.txt)
+    add_subdirectory(src/${room})
+  endif()
+endforeach()
+
+if(HALYARD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

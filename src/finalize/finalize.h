@@ -1,0 +1,48 @@
+/* From a linked kernel to native code. The functions that take an arena must run inside arena_try;
+ * all are safe to call from several threads on one program. */
+#pragma once
+
+#include "hsail/program.h"
+#include "simt/simt.h"
+
+enum cpu_target { CPU_X86_AVX2, CPU_X86_AVX512, CPU_TARGET_COUNT };
+
+/* What building finds out about a kernel, before any launch. */
+struct kernel_survey {
+    uint32_t group_size, private_size; /* static bytes */
+    uint32_t wave_size;
+    int32_t global_offset_at; /* kernarg offset, or -1 */
+    bool observes_wave, observes_group, can_wait, has_barrier, has_loop;
+    uint32_t instruction_count; /* with no loop, a bound on one work-item's work */
+    uint8_t dimensions_used;    /* bit d: it reads an id of dimension d */
+};
+
+/* Checks that the kernel can be finalized, and measures it. False after an error. */
+bool finalize_survey(struct arena *arena, const struct hsail_program *program,
+                     const struct hsail_kernel *kernel, struct kernel_survey *survey, struct diag *diag);
+
+/* The shape of the code for a launch's whole tiles. The grid is cut into tiles of shape.tile. Cheap. */
+struct simt_shape finalize_shape(const struct kernel_survey *survey, const struct launch *launch,
+                                 struct simt_width width);
+
+/* The shape for the last, smaller tiles along the dimensions whose bit is set in `edges`. */
+struct simt_shape finalize_edge_shape(const struct kernel_survey *survey, const struct launch *launch,
+                                      struct simt_shape whole, unsigned edges);
+
+struct finalize_options {
+    enum cpu_target target;
+    struct simt_shape shape;
+    bool verify;       /* check the IR after each stage, and the register assignment */
+    struct text *dump; /* if not NULL, gets the IR after each stage */
+};
+
+/* A simt_entry. A thread's frame needs frame_below bytes before it, and after it frame_above bytes
+ * and then the launch's group_size. */
+struct cpu_code {
+    const uint8_t *bytes; /* position independent; to be aligned to 64 */
+    uint32_t size, text_size;
+    uint64_t frame_below, frame_above;
+};
+
+bool finalize_cpu(struct arena *arena, const struct hsail_program *program, const struct hsail_kernel *kernel,
+                  const struct finalize_options *options, struct cpu_code *code, struct diag *diag);

@@ -1,0 +1,46 @@
+/* What a kernel expects of its caller: HSAIL's own rules, and the pragmas of docs/abi.md. */
+#pragma once
+
+#include "hsail/brig.h"
+
+enum arg_kind {
+    ARG_VALUE,    /* a scalar, vector or struct */
+    ARG_GLOBAL,   /* a 64-bit address */
+    ARG_CONSTANT, /* likewise, of memory that the kernel only reads */
+    ARG_GROUP,    /* a 32-bit offset into the group segment, past its static part */
+    /* Hidden arguments follow all others. A kernel has only those that it uses. */
+    ARG_GLOBAL_OFFSET, /* three u64, added to get_global_id */
+    ARG_PRINTF_BUFFER, /* a 64-bit address */
+};
+
+enum { ARG_IS_CONST = 1 << 0, ARG_IS_RESTRICT = 1 << 1, ARG_IS_VOLATILE = 1 << 2 };
+
+struct kernel_arg {
+    const char *name;      /* as in the source */
+    const char *type_name; /* as the source spells it ("real*"), or the HSAIL type ("u64") */
+    const char *base_type; /* likewise, with typedefs resolved ("float*") */
+    enum arg_kind kind;
+    unsigned qualifiers;
+    uint32_t offset, size, alignment; /* in the kernarg segment */
+    const BrigDirectiveVariable *variable;
+};
+
+struct kernel_abi {
+    const struct kernel_arg *args;
+    uint32_t arg_count;     /* with the hidden ones */
+    uint32_t visible_count; /* without */
+    bool is_described;      /* pragmas give the kinds; otherwise (plain HSAIL) all are ARG_VALUE */
+    uint32_t kernarg_size, kernarg_alignment;
+    uint32_t required_group[3]; /* 0 if any will do */
+    uint32_t required_wave;     /* likewise */
+    const char *attributes;     /* as CL_KERNEL_ATTRIBUTES reports them */
+};
+
+bool abi_read_kernel(struct arena *arena, const struct brig_module *module,
+                     const BrigDirectiveExecutable *kernel, struct kernel_abi *abi, struct diag *diag);
+
+/* Facts that a pragma may state about the instruction after it. */
+enum { HINT_NO_SIGNED_WRAP = 1 << 0, HINT_NO_UNSIGNED_WRAP = 1 << 1 };
+
+/* The hints of this pragma, or 0 if it is some other one. */
+unsigned abi_read_hints(const struct brig_module *module, const BrigDirectivePragma *pragma);

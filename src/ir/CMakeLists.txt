@@ -1,0 +1,1 @@
+halyard_room(ir USES hy_base m)

@@ -1,0 +1,12 @@
+/* HSAIL to SSA. */
+#pragma once
+
+#include "hsail/program.h"
+#include "ir/ir.h"
+
+enum { IR_DEFAULT_WAVE_SIZE = 16 };
+
+/* One work-item's program, with calls inlined, each opcode expanded into core operations and nothing
+ * optimised. Its graph may be irreducible. NULL after an error that names the instruction and its line. */
+struct ir_func *ir_lift(struct arena *arena, const struct hsail_program *program,
+                        const struct hsail_kernel *kernel, struct diag *diag);

@@ -1,0 +1,23 @@
+find_library(CMOCKA cmocka REQUIRED)
+
+# halyard_unit_tests([USES library...]): one cmocka program for each test_*.c of the current folder.
+function(halyard_unit_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "" USES)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+  foreach(source ${sources})
+    get_filename_component(stem ${source} NAME_WE)
+    string(REPLACE "test_" "${folder}_" name ${stem})
+    add_executable(test_${name} ${source})
+    set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+    target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    target_link_libraries(test_${name} PRIVATE ${ARG_USES} ${CMOCKA})
+    add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  endforeach()
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list_file ${folders})
+  get_filename_component(folder ${list_file} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
