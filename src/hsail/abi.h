@@ -3,6 +3,8 @@
 
 #include "hsail/brig.h"
 
+enum { ABI_VERSION = 1 };
+
 enum arg_kind {
     ARG_VALUE,    /* a scalar, vector or struct */
     ARG_GLOBAL,   /* a 64-bit address */
@@ -26,6 +28,7 @@ struct kernel_arg {
 };
 
 struct kernel_abi {
+    const char *name; /* as in the source, which may have names that HSAIL has not; no & */
     const struct kernel_arg *args;
     uint32_t arg_count;     /* with the hidden ones */
     uint32_t visible_count; /* without */
@@ -36,11 +39,19 @@ struct kernel_abi {
     const char *attributes;     /* as CL_KERNEL_ATTRIBUTES reports them */
 };
 
+/* Refuses a module that was written for a later version of the ABI. */
+bool abi_check_version(const struct brig_module *module, struct diag *diag);
+
+/* Checks the version too. */
 bool abi_read_kernel(struct arena *arena, const struct brig_module *module,
                      const BrigDirectiveExecutable *kernel, struct kernel_abi *abi, struct diag *diag);
 
 /* Facts that a pragma may state about the instruction after it. */
-enum { HINT_NO_SIGNED_WRAP = 1 << 0, HINT_NO_UNSIGNED_WRAP = 1 << 1 };
+enum {
+    HINT_NO_SIGNED_WRAP = 1 << 0,
+    HINT_NO_UNSIGNED_WRAP = 1 << 1,
+    HINT_VOLATILE = 1 << 2, /* an 8- or 16-bit ld or st that is to be treated as a relaxed atomic */
+};
 
 /* The hints of this pragma, or 0 if it is some other one. */
 unsigned abi_read_hints(const struct brig_module *module, const BrigDirectivePragma *pragma);
