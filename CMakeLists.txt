@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(halyard VERSION 0.1.0 LANGUAGES C)
 
 option(HALYARD_WERROR "Treat compiler warnings as errors" OFF)
+option(HALYARD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(HALYARD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -9,6 +10,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Rooms.cmake)
+if(HALYARD_SANITIZE)
+  include(cmake/Sanitize.cmake)
+endif()
 
 # Each room may use only those before it.
 foreach(room base hsail hlc ir simt target finalize runtime device api cli)
@@ -16,6 +20,10 @@ foreach(room base hsail hlc ir simt target finalize runtime device api cli)
     add_subdirectory(src/${room})
   endif()
 endforeach()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+endif()
 
 if(HALYARD_TESTS)
   enable_testing()

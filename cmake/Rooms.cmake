@@ -14,6 +14,7 @@ set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 # Constant folding and the interpreter must round exactly as written.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -ffp-contract=off -fno-semantic-interposition -ffunction-sections -fdata-sections)
+add_compile_options($<$<BOOL:${HALYARD_WERROR}>:-Werror>)
 add_link_options(LINKER:--gc-sections)
 add_compile_definitions(_GNU_SOURCE HALYARD_VERSION="${PROJECT_VERSION}")
 
@@ -25,5 +26,4 @@ function(halyard_room name)
   add_library(hy_${name} STATIC ${sources})
   target_include_directories(hy_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(hy_${name} PUBLIC ${ARG_USES})
-  target_compile_options(hy_${name} PRIVATE $<$<BOOL:${HALYARD_WERROR}>:-Werror>)
 endfunction()

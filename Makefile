@@ -1,0 +1,41 @@
+# Short names for the CMake build. Each first installs what it needs and does not find.
+
+BUILD ?= build
+CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
+BENCH_FLAGS ?=
+PEERS ?=
+
+# $(call build,WITH-TESTS)
+build = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DHALYARD_TESTS=$(1) $(CMAKE_FLAGS) && cmake --build $(BUILD)
+# A build folder that has the tests keeps them.
+has_tests = $(if $(wildcard $(BUILD)/CTestTestfile.cmake),ON,OFF)
+
+all:
+	@scripts/setup build
+	@$(call build,$(has_tests))
+
+demo: all
+	@examples/mandelbrot.sh $(BUILD)/bin/halyard $(BUILD)/mandelbrot.png
+
+test:
+	@scripts/setup build test
+	@$(call build,ON)
+	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error --timeout 300 $(CTEST_FLAGS)
+
+bench: all
+	@cmake --build $(BUILD) --target yardstick
+	@peers=$$(bench/peers.sh $(PEERS)) && $(BUILD)/bench/yardstick -d bench/kernels $(BENCH_FLAGS) \
+	    halyard=$(BUILD)/lib/libhalyard-opencl.so$(if $(filter avx2,$(PEERS)),$(comma)HALYARD_CPU=avx2) $$peers
+
+lint:
+	@scripts/setup build test lint
+	@$(call build,ON)
+	@scripts/lint $(BUILD)
+
+clean:
+	rm -rf $(BUILD)
+
+comma := ,
+.PHONY: all demo test bench lint clean
+.NOTPARALLEL:

@@ -1,0 +1,8 @@
+# The tests share the cases, their inputs and the comparison of results.
+add_library(yardstick_case STATIC EXCLUDE_FROM_ALL case.c support.c)
+target_include_directories(yardstick_case PUBLIC .)
+target_link_libraries(yardstick_case PUBLIC m)
+
+add_executable(yardstick child.c main.c probes.c worker.c)
+target_link_libraries(yardstick PRIVATE yardstick_case OpenCL)
+set_target_properties(yardstick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
