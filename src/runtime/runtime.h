@@ -1,0 +1,257 @@
+/* The runtime, as the faces see it: agents, signals, memory, executables and queues.
+ *
+ * libhalyard.so exports these functions under a private symbol version, so this header may change
+ * with any release. Every function may be called from any thread. A `log` may be NULL; otherwise it
+ * gets the reason for a failure. A face links hy_base itself to free a diag or a text.
+ */
+#pragma once
+
+#include "hsail/abi.h"
+#include "runtime/packet.h"
+
+#define HYRT_STATUSES(X)                                                            \
+    X(HYRT_OK, "success")                                                           \
+    X(HYRT_NO_MEMORY, "out of memory")                                              \
+    X(HYRT_NO_DEVICE, "no such device")                                             \
+    X(HYRT_NO_COMPILER, "the compiler is missing or has crashed")                   \
+    X(HYRT_BAD_OPTION, "invalid build option")                                      \
+    X(HYRT_BAD_SOURCE, "the source has errors")                                     \
+    X(HYRT_BAD_MODULE, "the module is damaged or invalid")                          \
+    X(HYRT_BAD_PROGRAM, "the modules cannot be linked, or cannot run on the agent") \
+    X(HYRT_BAD_ARGUMENT, "invalid argument")                                        \
+    X(HYRT_BAD_GRID, "invalid grid size")                                           \
+    X(HYRT_BAD_GROUP, "invalid work-group size")                                    \
+    X(HYRT_BAD_PACKET, "invalid packet")                                            \
+    X(HYRT_OVER_LIMIT, "the kernel needs more than the agent has")                  \
+    X(HYRT_DEPENDENCY_FAILED, "work that this depends on has failed")               \
+    X(HYRT_KERNEL_FAILED, "the kernel failed")
+
+#define X(id, text) id,
+enum hyrt_status { HYRT_STATUSES(X) };
+#undef X
+
+const char *hyrt_status_text(enum hyrt_status status);
+
+/* Nanoseconds of CLOCK_MONOTONIC, the clock of every time here. */
+uint64_t hyrt_now(void);
+
+/* ---- Agents. They last as long as the process. ---- */
+
+enum hyrt_agent_kind { HYRT_AGENT_CPU, HYRT_AGENT_GPU };
+
+struct hyrt_agent {
+    const char *id;     /* as HALYARD_DEVICE spells it: "cpu", "interp" */
+    const char *name;   /* of the processor */
+    const char *target; /* what runs kernels: "x86-avx512", "interpreter" */
+    enum hyrt_agent_kind kind;
+    uint32_t unit_count; /* threads, on a CPU */
+    uint32_t wave_size;
+    uint32_t vector_bytes;
+    uint32_t max_group_items;                                    /* in all, and in each dimension */
+    uint32_t max_group_size, max_private_size, max_kernarg_size; /* bytes */
+    uint32_t clock_mhz, cache_line_size;
+    uint64_t cache_size, memory_size;
+    const struct device_ops *ops; /* the runtime's own */
+};
+
+/* The agents that a face shows, the default first; the same list each time. A bad HALYARD_DEVICE,
+ * HALYARD_CPU, HALYARD_THREADS or HALYARD_WIDTH gives HYRT_NO_DEVICE, and a count of 0. */
+enum hyrt_status hyrt_agents(const struct hyrt_agent *const **agents, uint32_t *count, struct diag *log);
+
+/* ---- Signals. One is a number, and may live anywhere; in a packet, its handle is its address. ----
+ *
+ * Changing a signal releases the queues that wait on it, and the calling thread may go on to run their
+ * short commands and `retire` functions: hold no lock that those take. */
+
+struct hyrt_signal {
+    _Atomic int64_t value; /* initialise and read it directly */
+};
+
+enum hyrt_condition { HYRT_EQUAL, HYRT_NOT_EQUAL, HYRT_LESS, HYRT_GREATER_OR_EQUAL };
+
+#define HYRT_FOREVER UINT64_MAX
+
+void hyrt_signal_store(struct hyrt_signal *signal, int64_t value);
+
+/* Call it after any other sequentially consistent atomic change of the value. It does not read the
+ * signal, which may be gone by then. */
+void hyrt_signal_changed(const struct hyrt_signal *signal);
+
+/* Waits until `value CONDITION operand`, or for timeout_ns. Returns the last value seen. To wait for
+ * a command use hyrt_queue_wait, which is faster since the thread works too. */
+int64_t hyrt_signal_wait(const struct hyrt_signal *signal, enum hyrt_condition condition, int64_t operand,
+                         uint64_t timeout_ns);
+
+/* ---- Memory. A buffer is counted, and queued commands keep theirs alive. ---- */
+
+struct hyrt_buffer;
+
+enum { HYRT_BUFFER_ALIGNMENT = 128, HYRT_PRINTF_BUFFER_SIZE = 1 << 20 };
+
+/* These three return NULL when memory runs out. A new buffer's contents are unspecified. */
+struct hyrt_buffer *hyrt_buffer_create(size_t size);
+struct hyrt_buffer *hyrt_buffer_wrap(void *memory, size_t size); /* the caller's memory, with no copy */
+struct hyrt_buffer *hyrt_buffer_slice(struct hyrt_buffer *whole, size_t offset,
+                                      size_t size); /* keeps `whole` */
+
+/* Has destroyed(context) called, on any thread, once the last reference and command are gone and the
+ * memory is no longer used. A buffer has one such function. */
+void hyrt_buffer_on_destroy(struct hyrt_buffer *buffer, void (*destroyed)(void *context), void *context);
+
+void hyrt_buffer_retain(struct hyrt_buffer *buffer);
+void hyrt_buffer_release(struct hyrt_buffer *buffer); /* NULL is allowed */
+
+/* Where the host sees it; this never changes. */
+void *hyrt_buffer_memory(const struct hyrt_buffer *buffer);
+size_t hyrt_buffer_size(const struct hyrt_buffer *buffer);
+
+/* ---- Compiling. ---- */
+
+struct hyrt_source {
+    const char *name; /* for messages; one that ends in .clcpp is C++. NULL if it has none */
+    const char *text;
+    size_t size;
+    const char *options;          /* NULL, or build options in one string, with a shell's quoting */
+    const char *const *arguments; /* NULL, or more of them, one to a string, up to a NULL */
+};
+
+/* OpenCL C to BRIG, which is appended to `brig`, through the disk cache. The log gets warnings too.
+ * HYRT_BAD_SOURCE, HYRT_BAD_OPTION, HYRT_NO_COMPILER or HYRT_NO_MEMORY. */
+enum hyrt_status hyrt_compile(const struct hyrt_source *source, struct text *brig, struct diag *log);
+
+/* ---- Executables: linked modules, ready to run on one agent. Counted, like buffers. ---- */
+
+struct hyrt_executable;
+
+struct hyrt_module {
+    const char *name;  /* for messages */
+    const void *bytes; /* BRIG, a code object or HSAIL text; they are copied */
+    size_t size;
+};
+
+/* It lives as long as its executable. Its address is a dispatch packet's kernel_object. */
+struct hyrt_kernel {
+    const char *name;
+    const struct kernel_abi *abi;
+    uint32_t group_size, private_size; /* static bytes */
+    uint32_t wave_size;
+    struct hyrt_executable *executable;
+};
+
+/* Whether a module is sound: HYRT_OK, HYRT_BAD_MODULE or HYRT_NO_MEMORY. */
+enum hyrt_status hyrt_module_check(const struct hyrt_module *module, struct diag *log);
+
+/* Links the modules and checks every kernel; code is generated at the first launch of each shape.
+ * HYRT_BAD_MODULE, HYRT_BAD_PROGRAM or HYRT_NO_MEMORY. */
+enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const struct hyrt_module *modules,
+                                        uint32_t module_count, struct hyrt_executable **executable,
+                                        struct diag *log);
+void hyrt_executable_retain(struct hyrt_executable *executable);
+void hyrt_executable_release(struct hyrt_executable *executable); /* NULL is allowed */
+
+/* Kernel number `index`, or the one with that name. NULL if there is none. */
+const struct hyrt_kernel *hyrt_executable_kernel(const struct hyrt_executable *executable, uint32_t index);
+const struct hyrt_kernel *hyrt_executable_find(const struct hyrt_executable *executable, const char *name);
+
+/* ---- Queues. Each runs its packets in order, one at a time; different queues run side by side. ---- */
+
+struct hyrt_queue;
+
+/* `size` is the number of packets in the ring: a power of two, or 0 for the default. NULL when memory
+ * runs out. */
+struct hyrt_queue *hyrt_queue_create(const struct hyrt_agent *agent, uint32_t size);
+
+/* Does not wait: queued commands still run, and then the queue goes. A `retire` function may call it. */
+void hyrt_queue_release(struct hyrt_queue *queue);
+
+/* What the caller knows of one command. It is optional and the caller's own: zero it, fill in the first
+ * part, and keep it and its `after` signals until `retire` is called or, with none, until `done`. */
+struct hyrt_task {
+    /* The command starts once none of these is above 0. If one is below, it fails without running. */
+    struct hyrt_signal *const *after;
+    uint32_t after_count;
+    bool is_timed;
+    struct diag *log; /* gets the reason for a failure while running; with none, standard error does */
+    /* Called on any thread, perhaps inside the enqueue call, just after `done` is set and before the next
+     * command starts. It may enqueue, release and set signals, but not wait for this queue. */
+    void (*retire)(struct hyrt_task *task);
+
+    struct hyrt_signal done; /* set to 1 by enqueueing; then 0, or minus the hyrt_status of a failure */
+    _Atomic bool has_started;
+    uint64_t start_ns, end_ns; /* if is_timed */
+    uint64_t finalize_ns;      /* the part of that time that went to generating code */
+    uint64_t packet_id;
+};
+
+/* Each of the hyrt_enqueue functions writes packets and rings the doorbell, so nothing needs flushing.
+ * None waits, even when the ring is full. Short commands run at once on the calling thread, with their
+ * `retire`, so hold no lock that it takes. On failure nothing is queued and `retire` is not called. */
+
+/* One for each visible argument. Which fields count depends on its kind. */
+struct hyrt_arg {
+    /* ARG_GLOBAL, ARG_CONSTANT, or a 64-bit ARG_VALUE of plain HSAIL. If NULL, `bytes` is used. */
+    struct hyrt_buffer *buffer;
+    /* The value, of the argument's size; it is copied. NULL gives zeros, such as a null pointer. */
+    const void *bytes;
+    size_t group_size; /* ARG_GROUP: bytes to set aside */
+};
+
+struct hyrt_range {
+    uint32_t dimensions; /* 1 to 3; entries past these are ignored */
+    uint64_t grid[3];    /* work-items, each below 2^32; the last groups may be partial; 0 runs nothing */
+    uint64_t group[3];   /* all 0: the kernel's required shape, or else one that divides the grid */
+    uint64_t offset[3];
+};
+
+/* Lays out the kernarg segment, hidden arguments and group memory; printf's output is written to
+ * standard output before the task is done. HYRT_BAD_GRID, HYRT_BAD_GROUP, HYRT_OVER_LIMIT (group
+ * memory), HYRT_BAD_ARGUMENT (a kernel of another agent) or HYRT_NO_MEMORY. */
+enum hyrt_status hyrt_enqueue_kernel(struct hyrt_queue *queue, const struct hyrt_kernel *kernel,
+                                     const struct hyrt_range *range, const struct hyrt_arg *args,
+                                     struct hyrt_task *task, struct diag *log);
+
+/* The bytes of group memory that a launch with these arguments takes, static and dynamic. */
+uint64_t hyrt_kernel_group_size(const struct hyrt_kernel *kernel, const struct hyrt_arg *args);
+
+/* One side of a copy: `offset` bytes into a buffer or, if that is NULL, into the host's memory. */
+struct hyrt_place {
+    struct hyrt_buffer *buffer;
+    void *host;
+    size_t offset;
+    size_t row_pitch, slice_pitch; /* unused where the extent is 1 */
+};
+
+/* `extent` is bytes in a row, rows and slices. The caller has checked bounds. The two sides may be the
+ * same memory, which copies nothing, but may not otherwise overlap. Large ones use every core. */
+enum hyrt_status hyrt_enqueue_copy(struct hyrt_queue *queue, const struct hyrt_place *to,
+                                   const struct hyrt_place *from, const size_t extent[3],
+                                   struct hyrt_task *task);
+
+/* Repeats a pattern, which is copied, over `size` bytes: a multiple of pattern_size. */
+enum hyrt_status hyrt_enqueue_fill(struct hyrt_queue *queue, const struct hyrt_place *to, size_t size,
+                                   const void *pattern, size_t pattern_size, struct hyrt_task *task);
+
+/* Runs a function, which may take long, on a worker or on a thread that waits for it. */
+enum hyrt_status hyrt_enqueue_call(struct hyrt_queue *queue, void (*function)(void *context), void *context,
+                                   struct hyrt_task *task);
+
+/* Does nothing but be a task: a marker, a barrier, a map or an unmap. */
+enum hyrt_status hyrt_enqueue_marker(struct hyrt_queue *queue, struct hyrt_task *task);
+
+/* Works and waits until a task of this queue is done or, given NULL, until all that is queued so far
+ * has retired. */
+void hyrt_queue_wait(struct hyrt_queue *queue, const struct hyrt_task *task);
+
+/* The user-mode side, for a face whose users write packets themselves. A queue is fed either this way
+ * or by the hyrt_enqueue functions. After a bad packet it calls on_error, if set, and stops for good. */
+struct hyrt_ring {
+    union aql_packet *packets;
+    uint32_t size;
+    void (*on_error)(void *context, enum hyrt_status status);
+    void *context;
+    _Atomic uint64_t write_index;
+    _Atomic uint64_t read_index;
+};
+
+struct hyrt_ring *hyrt_queue_ring(struct hyrt_queue *queue);
+void hyrt_queue_doorbell(struct hyrt_queue *queue);
