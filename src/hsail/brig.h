@@ -10,6 +10,8 @@
 #include "base/diag.h"
 #include "hsail/brig_types.h"
 
+#include <string.h>
+
 struct brig_module {
     const char *name;     /* of the file, for messages */
     const uint8_t *bytes; /* the whole container */
@@ -41,6 +43,16 @@ void hsail_print(const struct brig_module *module, struct text *out);
 
 /* An entry's place in the module's text, or the module's name alone. It ignores `loc` directives. */
 struct source_loc brig_origin(const struct brig_module *module, const BrigBase *entry);
+
+/* Reports an error at an entry, with its line and a caret if the module came from text. Returns false. */
+bool brig_error(const struct brig_module *module, const void *entry, struct diag *diag, const char *format,
+                ...) PRINTF_LIKE(4, 5);
+
+/* The module's header directive. */
+const BrigDirectiveModule *brig_header(const struct brig_module *module);
+
+/* With its sigil, of an executable, variable, fbarrier or label. */
+struct brig_bytes brig_name(const struct brig_module *module, const void *entry);
 
 const char *hsail_opcode_name(BrigOpcode16_t opcode);
 const char *hsail_type_name(BrigType16_t type);
@@ -99,3 +111,23 @@ static inline bool brig_is_instruction(const BrigBase *entry)
 {
     return entry->kind >= BRIG_KIND_INST_BEGIN && entry->kind < BRIG_KIND_INST_END;
 }
+
+static inline bool brig_is_executable(const BrigBase *entry)
+{
+    return entry->kind == BRIG_KIND_DIRECTIVE_KERNEL || entry->kind == BRIG_KIND_DIRECTIVE_FUNCTION ||
+           entry->kind == BRIG_KIND_DIRECTIVE_INDIRECT_FUNCTION ||
+           entry->kind == BRIG_KIND_DIRECTIVE_SIGNATURE;
+}
+
+static inline bool brig_bytes_equal(struct brig_bytes a, struct brig_bytes b)
+{
+    return a.length == b.length && memcmp(a.chars, b.chars, a.length) == 0;
+}
+
+static inline bool brig_bytes_are(struct brig_bytes bytes, const char *string)
+{
+    return brig_bytes_equal(bytes, (struct brig_bytes){string, (uint32_t)strlen(string)});
+}
+
+/* The two arguments of a "%.*s". */
+#define BRIG_PRINTF(bytes) (int)(bytes).length, (bytes).chars

@@ -1,0 +1,1 @@
+halyard_room(hsail USES hy_base)
