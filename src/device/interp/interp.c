@@ -320,7 +320,8 @@ static void prepare(void *context)
     const struct ir_func *fn = m->fn;
     uint32_t most_phis = 0;
 
-    VEC_FOR_EACH (block, fn->blocks) {
+    for (uint32_t i = 0; i < fn->blocks.count; i++) {
+        struct ir_block *block = ir_block_at(fn, i);
         most_phis = MAX(most_phis, block->phis.count);
         VEC_FOR_EACH (ref, block->insts) {
             enum ir_op op = (enum ir_op)ir_at(fn, *ref)->op;

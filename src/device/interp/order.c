@@ -6,7 +6,7 @@ static void claim_body(struct arena *arena, const struct ir_func *fn, struct loo
 {
     VEC_PUSH(arena, *pending, header);
     while (pending->count) {
-        const struct ir_block *block = ir_block_at(fn, VEC_POP(*pending));
+        struct ir_block *block = ir_block_at(fn, VEC_POP(*pending));
         VEC_FOR_EACH (pred, block->preds) {
             if (*pred < header || nest->loop_of[*pred] == (int32_t)header)
                 continue;
