@@ -26,6 +26,6 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 if(HALYARD_TESTS)
-  enable_testing()
+  include(cmake/Testing.cmake)
   add_subdirectory(tests)
 endif()

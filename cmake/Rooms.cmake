@@ -6,6 +6,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(HALYARD_VENDORS_FOLDER ${PROJECT_BINARY_DIR}/etc/OpenCL/vendors)
+
+# The build tree and an installed prefix have one layout, and either may be moved.
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 
 # Assertions stay on in every build: a stopped compiler is better than wrong code.
 set(CMAKE_C_FLAGS_RELEASE "-O2")

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "api/opencl/platform.h"
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+typedef void context_notify(const char *message, const void *details, size_t details_size, void *data);
+
+struct _cl_context {
+    struct object object;
+    cl_device_id devices[MAX_DEVICES];
+    cl_uint device_count;
+    cl_context_properties properties[5]; /* as given: each of the two at most once, and a 0 */
+    size_t property_count;
+    context_notify *notify;
+    void *notify_data;
+
+    pthread_mutex_t lock; /* of this list, and of the mappings and callbacks of its members */
+    LIST_HEAD(, _cl_mem) buffers;
+};
+
+/* The device's place in context->devices, or -1. */
+int context_device_index(cl_context context, cl_device_id device);
+
+/* Gives the application the words behind an error code, if it has asked for them. */
+void context_report(cl_context context, const char *message);

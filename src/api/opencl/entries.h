@@ -1,0 +1,74 @@
+/* The entries of the ICD dispatch table. Our function for clName is icdName, with the standard's prototype.
+ * The names differ so that the loader's own clName can never stand in for ours. */
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_2_APIS
+#include <CL/cl_icd.h>
+
+/* clang-format off */
+#define ICD_ENTRIES(X) \
+    X(GetPlatformIDs) X(GetPlatformInfo) X(GetExtensionFunctionAddress) \
+    X(GetExtensionFunctionAddressForPlatform) X(UnloadCompiler) X(UnloadPlatformCompiler) \
+    X(GetDeviceIDs) X(GetDeviceInfo) X(RetainDevice) X(ReleaseDevice) \
+    X(CreateContext) X(CreateContextFromType) X(RetainContext) X(ReleaseContext) X(GetContextInfo) \
+    X(CreateCommandQueue) X(CreateCommandQueueWithProperties) X(RetainCommandQueue) \
+    X(ReleaseCommandQueue) X(GetCommandQueueInfo) X(Flush) X(Finish) \
+    X(EnqueueMarker) X(EnqueueBarrier) X(EnqueueWaitForEvents) X(EnqueueMarkerWithWaitList) \
+    X(EnqueueBarrierWithWaitList) \
+    X(CreateUserEvent) X(SetUserEventStatus) X(SetEventCallback) X(WaitForEvents) X(RetainEvent) \
+    X(ReleaseEvent) X(GetEventInfo) X(GetEventProfilingInfo) \
+    X(CreateBuffer) X(CreateSubBuffer) X(RetainMemObject) X(ReleaseMemObject) X(GetMemObjectInfo) \
+    X(SetMemObjectDestructorCallback) X(GetSupportedImageFormats) \
+    X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueCopyBuffer) X(EnqueueReadBufferRect) \
+    X(EnqueueWriteBufferRect) X(EnqueueCopyBufferRect) X(EnqueueFillBuffer) X(EnqueueMapBuffer) \
+    X(EnqueueUnmapMemObject) X(EnqueueMigrateMemObjects) \
+    X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(RetainProgram) \
+    X(ReleaseProgram) X(GetProgramInfo) X(GetProgramBuildInfo) \
+    X(CreateKernel) X(CreateKernelsInProgram) X(RetainKernel) X(ReleaseKernel) X(SetKernelArg) \
+    X(GetKernelInfo) X(GetKernelArgInfo) X(GetKernelWorkGroupInfo) X(EnqueueNDRangeKernel) X(EnqueueTask)
+
+/* What we do not offer, among the calls that return an object: unsupported.c has one function for each. */
+#define ICD_REFUSED_OBJECTS(X) \
+    X(CreateImage) X(CreateImage2D) X(CreateImage3D) X(CreateImageWithProperties) X(EnqueueMapImage) \
+    X(CreateSampler) X(CreateSamplerWithProperties) X(CreateBufferWithProperties) X(CreatePipe) \
+    X(CreateProgramWithBuiltInKernels) X(CreateProgramWithIL) X(LinkProgram) X(SVMAlloc) X(SVMFree) \
+    X(CreateFromGLBuffer) X(CreateFromGLTexture) X(CreateFromGLTexture2D) X(CreateFromGLTexture3D) \
+    X(CreateFromGLRenderbuffer) X(CreateEventFromGLsyncKHR) X(CreateFromEGLImageKHR) \
+    X(CreateEventFromEGLSyncKHR) X(CloneKernel)
+
+/* And among those that return an error code, by that code. */
+#define ICD_INVALID_OPERATIONS(X) \
+    X(SetCommandQueueProperty) X(CompileProgram) X(EnqueueNativeKernel) \
+    X(EnqueueReadImage) X(EnqueueWriteImage) X(EnqueueCopyImage) X(EnqueueFillImage) \
+    X(EnqueueCopyImageToBuffer) X(EnqueueCopyBufferToImage) \
+    X(EnqueueSVMFree) X(EnqueueSVMMemcpy) X(EnqueueSVMMemFill) X(EnqueueSVMMap) X(EnqueueSVMUnmap) \
+    X(EnqueueSVMMigrateMem) X(SetKernelArgSVMPointer) X(SetKernelExecInfo) \
+    X(GetKernelSubGroupInfo) X(GetKernelSubGroupInfoKHR) X(GetDeviceAndHostTimer) X(GetHostTimer) \
+    X(SetDefaultDeviceCommandQueue) X(SetProgramReleaseCallback) X(SetProgramSpecializationConstant) \
+    X(SetContextDestructorCallback) X(CreateSubDevicesEXT) X(RetainDeviceEXT) X(ReleaseDeviceEXT) \
+    X(GetGLObjectInfo) X(GetGLTextureInfo) X(GetGLContextInfoKHR) X(EnqueueAcquireGLObjects) \
+    X(EnqueueReleaseGLObjects) X(EnqueueAcquireEGLObjectsKHR) X(EnqueueReleaseEGLObjectsKHR)
+#define ICD_INVALID_VALUES(X) X(CreateSubDevices)
+#define ICD_INVALID_MEM_OBJECTS(X) X(GetImageInfo) X(GetPipeInfo)
+#define ICD_INVALID_SAMPLERS(X) X(RetainSampler) X(ReleaseSampler) X(GetSamplerInfo)
+
+/* Direct3D sharing, whose entries have no prototype outside Windows. */
+#define ICD_WINDOWS_ONLY(X) \
+    X(GetDeviceIDsFromD3D10KHR) X(CreateFromD3D10BufferKHR) X(CreateFromD3D10Texture2DKHR) \
+    X(CreateFromD3D10Texture3DKHR) X(EnqueueAcquireD3D10ObjectsKHR) X(EnqueueReleaseD3D10ObjectsKHR) \
+    X(GetDeviceIDsFromD3D11KHR) X(CreateFromD3D11BufferKHR) X(CreateFromD3D11Texture2DKHR) \
+    X(CreateFromD3D11Texture3DKHR) X(EnqueueAcquireD3D11ObjectsKHR) X(EnqueueReleaseD3D11ObjectsKHR) \
+    X(GetDeviceIDsFromDX9MediaAdapterKHR) X(CreateFromDX9MediaSurfaceKHR) \
+    X(EnqueueAcquireDX9MediaSurfacesKHR) X(EnqueueReleaseDX9MediaSurfacesKHR)
+/* clang-format on */
+
+extern const cl_icd_dispatch icd_dispatch;
+
+#define X(name) __typeof__(*icd_dispatch.cl##name) icd##name;
+ICD_ENTRIES(X)
+ICD_REFUSED_OBJECTS(X)
+#undef X

@@ -1,0 +1,277 @@
+/* Kernel objects and their arguments. */
+#include "api/opencl/kernel.h"
+
+#include "api/opencl/memory.h"
+
+static void destroy_kernel(void *handle)
+{
+    cl_kernel kernel = handle;
+    kernel->program->kernel_count--;
+    object_drop(kernel->program);
+    free(kernel);
+}
+
+static bool same_arguments(const struct kernel_abi *a, const struct kernel_abi *b)
+{
+    if (a->visible_count != b->visible_count)
+        return false;
+    for (uint32_t i = 0; i < a->visible_count; i++)
+        if (a->args[i].kind != b->args[i].kind || a->args[i].size != b->args[i].size)
+            return false;
+    return true;
+}
+
+/* Devices may have been given different options or binaries. False if their kernels do not agree. */
+static bool find_on_devices(cl_kernel kernel)
+{
+    for (cl_uint i = 0; i < kernel->program->context->device_count; i++) {
+        const struct hyrt_executable *executable = kernel->program->builds[i].executable;
+        if (!executable)
+            continue;
+        kernel->on_device[i] = hyrt_executable_find(executable, kernel->abi->name);
+        if (!kernel->on_device[i] || !same_arguments(kernel->on_device[i]->abi, kernel->abi))
+            return false;
+    }
+    return true;
+}
+
+/* Needs the program's lock. */
+static cl_kernel create_kernel(cl_program program, const struct hyrt_kernel *code, cl_int *error)
+{
+    if (!code)
+        return refuse(error, CL_INVALID_KERNEL_NAME);
+    size_t count = code->abi->visible_count;
+    size_t size = sizeof(struct _cl_kernel) + count * (sizeof(struct hyrt_arg) + sizeof(bool)) +
+                  code->abi->kernarg_size;
+    cl_kernel kernel = object_create(OBJECT_KERNEL, size, destroy_kernel);
+    if (!kernel)
+        return refuse(error, CL_OUT_OF_HOST_MEMORY);
+    kernel->program = object_hold(program);
+    program->kernel_count++;
+    kernel->abi = code->abi;
+    kernel->unset_count = count;
+    kernel->is_set = (bool *)(kernel->args + count);
+    kernel->values = (char *)(kernel->is_set + count);
+    if (!find_on_devices(kernel)) {
+        destroy_kernel(kernel);
+        return refuse(error, CL_INVALID_KERNEL_DEFINITION);
+    }
+    return deliver(error, kernel);
+}
+
+cl_kernel icdCreateKernel(cl_program program, const char *name, cl_int *error)
+{
+    if (!object_is(program, OBJECT_PROGRAM))
+        return refuse(error, CL_INVALID_PROGRAM);
+    if (!name)
+        return refuse(error, CL_INVALID_VALUE);
+    pthread_mutex_lock(&program->lock);
+    const struct hyrt_executable *executable = program_executable(program);
+    cl_kernel kernel = executable ? create_kernel(program, hyrt_executable_find(executable, name), error)
+                                  : refuse(error, CL_INVALID_PROGRAM_EXECUTABLE);
+    pthread_mutex_unlock(&program->lock);
+    return kernel;
+}
+
+static cl_int create_all_kernels(cl_program program, cl_uint capacity, cl_kernel *kernels, cl_uint *count_out)
+{
+    const struct hyrt_executable *executable = program_executable(program);
+    if (!executable)
+        return CL_INVALID_PROGRAM_EXECUTABLE;
+    cl_uint count = executable_kernel_count(executable);
+    if (kernels && capacity < count)
+        return CL_INVALID_VALUE;
+    for (cl_uint i = 0; kernels && i < count; i++) {
+        cl_int error;
+        kernels[i] = create_kernel(program, hyrt_executable_kernel(executable, i), &error);
+        if (error) {
+            while (i--)
+                destroy_kernel(kernels[i]);
+            return error;
+        }
+    }
+    if (count_out)
+        *count_out = count;
+    return CL_SUCCESS;
+}
+
+cl_int icdCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel *kernels, cl_uint *count)
+{
+    if (!object_is(program, OBJECT_PROGRAM))
+        return CL_INVALID_PROGRAM;
+    pthread_mutex_lock(&program->lock);
+    cl_int error = create_all_kernels(program, capacity, kernels, count);
+    pthread_mutex_unlock(&program->lock);
+    return error;
+}
+
+cl_int icdRetainKernel(cl_kernel kernel)
+{
+    return object_retain(kernel, OBJECT_KERNEL, CL_INVALID_KERNEL);
+}
+
+cl_int icdReleaseKernel(cl_kernel kernel)
+{
+    return object_release(kernel, OBJECT_KERNEL, CL_INVALID_KERNEL);
+}
+
+static cl_mem read_handle(const void *value)
+{
+    cl_mem memory = NULL;
+    if (value)
+        memcpy(&memory, value, sizeof(cl_mem));
+    return memory;
+}
+
+/* As the standard requires, the kernel does not keep the buffer alive; a launch does. */
+static cl_int set_buffer(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    if (size != sizeof(cl_mem))
+        return CL_INVALID_ARG_SIZE;
+    cl_mem memory = read_handle(value);
+    if (memory && (!object_is(memory, OBJECT_MEMORY) || memory->context != kernel->program->context))
+        return CL_INVALID_MEM_OBJECT;
+    kernel->args[index] = (struct hyrt_arg){.buffer = memory ? memory->buffer : NULL};
+    return CL_SUCCESS;
+}
+
+static cl_int set_group_memory(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    if (value)
+        return CL_INVALID_ARG_VALUE;
+    if (!size)
+        return CL_INVALID_ARG_SIZE;
+    kernel->args[index].group_size = size;
+    return CL_SUCCESS;
+}
+
+static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    const struct kernel_arg *arg = &kernel->abi->args[index];
+    if (!value)
+        return CL_INVALID_ARG_VALUE;
+    if (size != arg->size)
+        return CL_INVALID_ARG_SIZE;
+    /* Plain HSAIL does not tell an address from a number. */
+    if (!kernel->abi->is_described && size == sizeof(cl_mem) &&
+        memory_is_in_context(kernel->program->context, read_handle(value)))
+        return set_buffer(kernel, index, size, value);
+    kernel->args[index] = (struct hyrt_arg){.bytes = memcpy(kernel->values + arg->offset, value, size)};
+    return CL_SUCCESS;
+}
+
+cl_int icdSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    if (index >= kernel->abi->visible_count)
+        return CL_INVALID_ARG_INDEX;
+    cl_int error;
+    switch (kernel->abi->args[index].kind) {
+    case ARG_GLOBAL:
+    case ARG_CONSTANT: error = set_buffer(kernel, index, size, value); break;
+    case ARG_GROUP: error = set_group_memory(kernel, index, size, value); break;
+    default: error = set_value(kernel, index, size, value); break;
+    }
+    if (!error && !kernel->is_set[index]) {
+        kernel->is_set[index] = true;
+        kernel->unset_count--;
+    }
+    return error;
+}
+
+cl_int icdGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, void *value, size_t *size)
+{
+    struct query query = {capacity, value, size};
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    switch (name) {
+    case CL_KERNEL_FUNCTION_NAME: return answer_string(query, kernel->abi->name);
+    case CL_KERNEL_NUM_ARGS: return ANSWER(query, cl_uint, kernel->abi->visible_count);
+    case CL_KERNEL_REFERENCE_COUNT: return ANSWER(query, cl_uint, object_references(kernel));
+    case CL_KERNEL_CONTEXT: return ANSWER(query, cl_context, kernel->program->context);
+    case CL_KERNEL_PROGRAM: return ANSWER(query, cl_program, kernel->program);
+    case CL_KERNEL_ATTRIBUTES: return answer_string(query, kernel->abi->attributes);
+    default: return CL_INVALID_VALUE;
+    }
+}
+
+static cl_kernel_arg_address_qualifier address_qualifier(const struct kernel_arg *arg)
+{
+    switch (arg->kind) {
+    case ARG_GLOBAL: return CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    case ARG_CONSTANT: return CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    case ARG_GROUP: return CL_KERNEL_ARG_ADDRESS_LOCAL;
+    default: return CL_KERNEL_ARG_ADDRESS_PRIVATE;
+    }
+}
+
+static cl_kernel_arg_type_qualifier type_qualifier(const struct kernel_arg *arg)
+{
+    return (arg->qualifiers & ARG_IS_CONST || arg->kind == ARG_CONSTANT ? CL_KERNEL_ARG_TYPE_CONST : 0) |
+           (arg->qualifiers & ARG_IS_RESTRICT ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
+           (arg->qualifiers & ARG_IS_VOLATILE ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
+}
+
+cl_int icdGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t capacity,
+                           void *value, size_t *size)
+{
+    struct query query = {capacity, value, size};
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    if (index >= kernel->abi->visible_count)
+        return CL_INVALID_ARG_INDEX;
+    const struct kernel_arg *arg = &kernel->abi->args[index];
+    switch (name) {
+    case CL_KERNEL_ARG_NAME: return answer_string(query, arg->name);
+    case CL_KERNEL_ARG_TYPE_NAME: return answer_string(query, arg->type_name);
+    case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
+        return ANSWER(query, cl_kernel_arg_address_qualifier, address_qualifier(arg));
+    case CL_KERNEL_ARG_ACCESS_QUALIFIER:
+        return ANSWER(query, cl_kernel_arg_access_qualifier, CL_KERNEL_ARG_ACCESS_NONE);
+    case CL_KERNEL_ARG_TYPE_QUALIFIER:
+        return ANSWER(query, cl_kernel_arg_type_qualifier, type_qualifier(arg));
+    default: return CL_INVALID_VALUE;
+    }
+}
+
+/* The device's place in the context, or -1. NULL stands for the kernel's only device. */
+static int choose_device(cl_kernel kernel, cl_device_id device)
+{
+    cl_context context = kernel->program->context;
+    int chosen = -1;
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        if (!kernel->on_device[i] || (device && context->devices[i] != device))
+            continue;
+        if (chosen >= 0)
+            return -1;
+        chosen = (int)i;
+    }
+    return chosen;
+}
+
+cl_int icdGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
+                                 size_t capacity, void *value, size_t *size)
+{
+    struct query query = {capacity, value, size};
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    int index = choose_device(kernel, device);
+    if (index < 0)
+        return CL_INVALID_DEVICE;
+    const struct hyrt_agent *agent = kernel->program->context->devices[index]->agent;
+    const struct hyrt_kernel *code = kernel->on_device[index];
+    const uint32_t *group = code->abi->required_group;
+    size_t required[] = {group[0], group[1], group[2]},
+           required_items = required[0] * required[1] * required[2];
+
+    switch (name) {
+    case CL_KERNEL_WORK_GROUP_SIZE:
+        return ANSWER(query, size_t, required_items ? required_items : agent->max_group_items);
+    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return answer_bytes(query, required, sizeof required);
+    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return ANSWER(query, size_t, code->wave_size);
+    case CL_KERNEL_LOCAL_MEM_SIZE: return ANSWER(query, cl_ulong, hyrt_kernel_group_size(code, kernel->args));
+    case CL_KERNEL_PRIVATE_MEM_SIZE: return ANSWER(query, cl_ulong, code->private_size);
+    default: return CL_INVALID_VALUE;
+    }
+}

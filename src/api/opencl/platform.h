@@ -1,0 +1,32 @@
+/* The one platform, and a device for each of the runtime's agents. They last as long as the process. */
+#pragma once
+
+#include "api/opencl/object.h"
+
+#define PLATFORM_NAME "Halyard"
+#define PLATFORM_PROFILE "FULL_PROFILE"
+#define PLATFORM_VERSION "OpenCL 1.2 Halyard " HALYARD_VERSION
+
+enum { MAX_DEVICES = 32 };
+
+struct _cl_platform_id {
+    struct object object;
+};
+
+struct _cl_device_id {
+    struct object object;
+    const struct hyrt_agent *agent;
+};
+
+extern struct _cl_platform_id the_platform;
+
+static inline cl_device_type device_type(cl_device_id device)
+{
+    return device->agent->kind == HYRT_AGENT_GPU ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
+}
+
+/* The largest buffer. */
+static inline uint64_t device_max_allocation(cl_device_id device)
+{
+    return device->agent->memory_size / 2;
+}

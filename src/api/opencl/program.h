@@ -1,0 +1,28 @@
+#pragma once
+
+#include "api/opencl/context.h"
+
+/* What a program is on one device. */
+struct build {
+    bool is_associated; /* a program made from binaries may leave out devices of its context */
+    cl_build_status status;
+    struct text options, binary;
+    struct diag log;
+    struct hyrt_executable *executable; /* after a successful build */
+};
+
+struct _cl_program {
+    struct object object;
+    cl_context context;
+    bool has_source;
+    struct text source;
+
+    pthread_mutex_t lock;     /* of what follows; never held while compiling */
+    atomic_uint kernel_count; /* rises only under the lock; while it is not 0 the builds do not change */
+    struct build builds[];    /* one for each device of the context */
+};
+
+/* The executable of some device, or NULL if there is none, or a build is under way. Needs the lock. */
+const struct hyrt_executable *program_executable(cl_program program);
+
+cl_uint executable_kernel_count(const struct hyrt_executable *executable);

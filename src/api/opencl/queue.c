@@ -1,0 +1,178 @@
+#include "api/opencl/queue.h"
+
+#include "api/opencl/event.h"
+
+static void destroy_queue(void *handle)
+{
+    cl_command_queue queue = handle;
+    if (queue->packets)
+        hyrt_queue_release(queue->packets);
+    object_drop(queue->context);
+    free(queue);
+}
+
+cl_command_queue icdCreateCommandQueue(cl_context context, cl_device_id device,
+                                       cl_command_queue_properties properties, cl_int *error)
+{
+    const cl_command_queue_properties known =
+        CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    if (!object_is(context, OBJECT_CONTEXT))
+        return refuse(error, CL_INVALID_CONTEXT);
+    int device_index = context_device_index(context, device);
+    if (device_index < 0)
+        return refuse(error, CL_INVALID_DEVICE);
+    if (properties & ~known)
+        return refuse(error, CL_INVALID_VALUE);
+    if (properties & ~(cl_command_queue_properties)SUPPORTED_QUEUE_PROPERTIES)
+        return refuse(error, CL_INVALID_QUEUE_PROPERTIES);
+
+    cl_command_queue queue = object_create(OBJECT_QUEUE, sizeof *queue, destroy_queue);
+    if (!queue)
+        return refuse(error, CL_OUT_OF_HOST_MEMORY);
+    queue->context = object_hold(context);
+    queue->device = device;
+    queue->device_index = device_index;
+    queue->properties = properties;
+    queue->packets = hyrt_queue_create(device->agent, 0);
+    if (!queue->packets) {
+        destroy_queue(queue);
+        return refuse(error, CL_OUT_OF_HOST_MEMORY);
+    }
+    return deliver(error, queue);
+}
+
+/* From OpenCL 2.0, but programs built with today's headers call it without asking for the version. */
+cl_command_queue icdCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
+                                                     const cl_queue_properties *properties, cl_int *error)
+{
+    if (!properties || !properties[0])
+        return icdCreateCommandQueue(context, device, 0, error);
+    if (properties[0] != CL_QUEUE_PROPERTIES || properties[2])
+        return refuse(error, CL_INVALID_VALUE);
+    return icdCreateCommandQueue(context, device, properties[1], error);
+}
+
+cl_int icdRetainCommandQueue(cl_command_queue queue)
+{
+    return object_retain(queue, OBJECT_QUEUE, CL_INVALID_COMMAND_QUEUE);
+}
+
+cl_int icdReleaseCommandQueue(cl_command_queue queue)
+{
+    return object_release(queue, OBJECT_QUEUE, CL_INVALID_COMMAND_QUEUE);
+}
+
+cl_int icdGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t capacity,
+                              void *value, size_t *size)
+{
+    struct query query = {capacity, value, size};
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    switch (name) {
+    case CL_QUEUE_CONTEXT: return ANSWER(query, cl_context, queue->context);
+    case CL_QUEUE_DEVICE: return ANSWER(query, cl_device_id, queue->device);
+    case CL_QUEUE_REFERENCE_COUNT: return ANSWER(query, cl_uint, object_references(queue));
+    case CL_QUEUE_PROPERTIES: return ANSWER(query, cl_command_queue_properties, queue->properties);
+    default: return CL_INVALID_VALUE;
+    }
+}
+
+/* Every command rings the doorbell as it is queued. */
+cl_int icdFlush(cl_command_queue queue)
+{
+    return object_is(queue, OBJECT_QUEUE) ? CL_SUCCESS : CL_INVALID_COMMAND_QUEUE;
+}
+
+/* A command with no event has no status of its own, so the next call that waits reports its failure. */
+static cl_int unreported_failure(cl_command_queue queue)
+{
+    return error_from_runtime(hyrt_queue_take_failure(queue->packets));
+}
+
+cl_int icdFinish(cl_command_queue queue)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    hyrt_queue_wait(queue->packets, NULL);
+    return unreported_failure(queue);
+}
+
+cl_int command_begin(struct command *command)
+{
+    if (!command->wait_count && !command->waits && !command->event_out) {
+        command->task = command->is_blocking ? &command->blocking_task : NULL;
+        return CL_SUCCESS;
+    }
+    if (!command->wait_count != !command->waits)
+        return CL_INVALID_EVENT_WAIT_LIST;
+    cl_int error = check_events(command->queue->context, command->wait_count, command->waits);
+    if (error)
+        return error == CL_INVALID_EVENT ? CL_INVALID_EVENT_WAIT_LIST : error;
+    command->event = event_for_command(command->queue, command->type, command->wait_count, command->waits);
+    if (!command->event)
+        return CL_OUT_OF_HOST_MEMORY;
+    command->task = &command->event->task;
+    return CL_SUCCESS;
+}
+
+static cl_int wait_for_command(const struct command *command)
+{
+    hyrt_queue_wait(command->queue->packets, command->task);
+    cl_int error = task_outcome(command->task);
+    return error ? error : unreported_failure(command->queue);
+}
+
+cl_int command_end(struct command *command, enum hyrt_status enqueued)
+{
+    cl_int error = error_from_runtime(enqueued);
+    if (error && command->event)
+        event_abandon(command->event);
+    if (!error && command->is_blocking)
+        error = wait_for_command(command);
+    if (!error && command->event_out)
+        *command->event_out = command->event;
+    else if (command->event)
+        icdReleaseEvent(command->event);
+    return error;
+}
+
+cl_int command_mark(struct command *command)
+{
+    if (!object_is(command->queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    cl_int error = command_begin(command);
+    if (error || !command->task)
+        return error;
+    return command_end(command, hyrt_enqueue_marker(command->queue->packets, command->task));
+}
+
+cl_int icdEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count, const cl_event *waits,
+                                    cl_event *event)
+{
+    return command_mark(&COMMAND(queue, CL_COMMAND_MARKER, wait_count, waits, event));
+}
+
+cl_int icdEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count, const cl_event *waits,
+                                     cl_event *event)
+{
+    return command_mark(&COMMAND(queue, CL_COMMAND_BARRIER, wait_count, waits, event));
+}
+
+cl_int icdEnqueueMarker(cl_command_queue queue, cl_event *event)
+{
+    cl_int error = icdEnqueueMarkerWithWaitList(queue, 0, NULL, event);
+    return error || event ? error : CL_INVALID_VALUE;
+}
+
+cl_int icdEnqueueBarrier(cl_command_queue queue)
+{
+    return icdEnqueueBarrierWithWaitList(queue, 0, NULL, NULL);
+}
+
+cl_int icdEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events)
+{
+    if (!count || !events)
+        return CL_INVALID_VALUE;
+    cl_int error = icdEnqueueBarrierWithWaitList(queue, count, events, NULL);
+    return error == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : error;
+}

@@ -1,0 +1,69 @@
+/* Calls that would make an object of a kind that we do not offer. */
+#include "api/opencl/object.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter): the standard fixes the prototypes */
+
+#define REFUSE(type, name, code, ...)          \
+    type icd##name(__VA_ARGS__, cl_int *error) \
+    {                                          \
+        return refuse(error, code);            \
+    }
+
+/* clang-format off */
+REFUSE(cl_mem, CreateImage, CL_INVALID_OPERATION, cl_context context, cl_mem_flags flags,
+       const cl_image_format *format, const cl_image_desc *shape, void *host)
+REFUSE(cl_mem, CreateImage2D, CL_INVALID_OPERATION, cl_context context, cl_mem_flags flags,
+       const cl_image_format *format, size_t width, size_t height, size_t row_pitch, void *host)
+REFUSE(cl_mem, CreateImage3D, CL_INVALID_OPERATION, cl_context context, cl_mem_flags flags,
+       const cl_image_format *format, size_t width, size_t height, size_t depth, size_t row_pitch,
+       size_t slice_pitch, void *host)
+REFUSE(cl_mem, CreateImageWithProperties, CL_INVALID_OPERATION, cl_context context,
+       const cl_mem_properties *properties, cl_mem_flags flags, const cl_image_format *format,
+       const cl_image_desc *shape, void *host)
+REFUSE(void *, EnqueueMapImage, CL_INVALID_OPERATION, cl_command_queue queue, cl_mem image, cl_bool blocking,
+       cl_map_flags flags, const size_t *origin, const size_t *region, size_t *row_pitch, size_t *slice_pitch,
+       cl_uint wait_count, const cl_event *waits, cl_event *event)
+REFUSE(cl_sampler, CreateSampler, CL_INVALID_OPERATION, cl_context context, cl_bool normalized,
+       cl_addressing_mode addressing, cl_filter_mode filter)
+REFUSE(cl_sampler, CreateSamplerWithProperties, CL_INVALID_OPERATION, cl_context context,
+       const cl_sampler_properties *properties)
+REFUSE(cl_mem, CreateBufferWithProperties, CL_INVALID_OPERATION, cl_context context,
+       const cl_mem_properties *properties, cl_mem_flags flags, size_t size, void *host)
+REFUSE(cl_mem, CreatePipe, CL_INVALID_OPERATION, cl_context context, cl_mem_flags flags, cl_uint packet_size,
+       cl_uint packet_count, const cl_pipe_properties *properties)
+REFUSE(cl_kernel, CloneKernel, CL_INVALID_OPERATION, cl_kernel kernel)
+
+REFUSE(cl_program, CreateProgramWithBuiltInKernels, CL_INVALID_VALUE, cl_context context, cl_uint device_count,
+       const cl_device_id *devices, const char *names)
+REFUSE(cl_program, CreateProgramWithIL, CL_INVALID_OPERATION, cl_context context, const void *il, size_t size)
+REFUSE(cl_program, LinkProgram, CL_LINKER_NOT_AVAILABLE, cl_context context, cl_uint device_count,
+       const cl_device_id *devices, const char *options, cl_uint input_count, const cl_program *inputs,
+       void (*notify)(cl_program, void *), void *data)
+
+REFUSE(cl_mem, CreateFromGLBuffer, CL_INVALID_CONTEXT, cl_context context, cl_mem_flags flags, cl_GLuint buffer)
+REFUSE(cl_mem, CreateFromGLRenderbuffer, CL_INVALID_CONTEXT, cl_context context, cl_mem_flags flags,
+       cl_GLuint buffer)
+REFUSE(cl_mem, CreateFromGLTexture, CL_INVALID_CONTEXT, cl_context context, cl_mem_flags flags,
+       cl_GLenum target, cl_GLint level, cl_GLuint texture)
+REFUSE(cl_mem, CreateFromGLTexture2D, CL_INVALID_CONTEXT, cl_context context, cl_mem_flags flags,
+       cl_GLenum target, cl_GLint level, cl_GLuint texture)
+REFUSE(cl_mem, CreateFromGLTexture3D, CL_INVALID_CONTEXT, cl_context context, cl_mem_flags flags,
+       cl_GLenum target, cl_GLint level, cl_GLuint texture)
+REFUSE(cl_event, CreateEventFromGLsyncKHR, CL_INVALID_CONTEXT, cl_context context, cl_GLsync sync)
+REFUSE(cl_mem, CreateFromEGLImageKHR, CL_INVALID_OPERATION, cl_context context, CLeglDisplayKHR display,
+       CLeglImageKHR image, cl_mem_flags flags, const cl_egl_image_properties_khr *properties)
+REFUSE(cl_event, CreateEventFromEGLSyncKHR, CL_INVALID_OPERATION, cl_context context, CLeglSyncKHR sync,
+       CLeglDisplayKHR display)
+/* clang-format on */
+
+void *icdSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+{
+    return NULL;
+}
+
+void icdSVMFree(cl_context context, void *memory)
+{
+}
+
+/* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

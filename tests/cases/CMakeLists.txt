@@ -1,0 +1,12 @@
+if(NOT TARGET halyard-opencl)
+  return()
+endif()
+
+# Kernels of the kinds that break CPU runtimes, each with its right results in piglit's format.
+file(GLOB cases CONFIGURE_DEPENDS *.cl)
+foreach(case ${cases})
+  get_filename_component(name ${case} NAME_WE)
+  halyard_device_tests(case_${name} FOREIGN
+    COMMAND ${HALYARD_PYTHON} ${PROJECT_SOURCE_DIR}/scripts/piglit-cl $<TARGET_FILE:halyard-opencl> "^${name}$"
+            --dir ${CMAKE_CURRENT_SOURCE_DIR})
+endforeach()

@@ -1,0 +1,23 @@
+if(NOT TARGET halyard-opencl)
+  return()
+endif()
+
+add_library(opencl_fixture STATIC fixture.c)
+target_include_directories(opencl_fixture PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_compile_options(opencl_fixture PUBLIC -Wno-unused-parameter) # cmocka's state, and callbacks
+target_link_libraries(opencl_fixture PUBLIC OpenCL ${CMOCKA})
+
+halyard_unit_tests(USES opencl_fixture)
+get_directory_property(api_tests TESTS)
+set_tests_properties(${api_tests} PROPERTIES ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT}")
+
+add_executable(groups groups.c)
+target_link_libraries(groups PRIVATE opencl_fixture)
+halyard_device_tests(opencl_groups COMMAND $<TARGET_FILE:groups>)
+
+include(small_cases.cmake)
+add_executable(yardstick_results yardstick_results.c)
+target_link_libraries(yardstick_results PRIVATE opencl_fixture yardstick_case)
+halyard_device_tests(opencl_yardstick DEVICES avx512 avx2 COMMAND $<TARGET_FILE:yardstick_results> ${small_cases})
+
+set_target_properties(groups yardstick_results PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
