@@ -1,4 +1,4 @@
-#include "yardstick.h"
+#include "case.h"
 
 #include <math.h>
 #include <stdarg.h>

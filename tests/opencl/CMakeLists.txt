@@ -20,4 +20,14 @@ add_executable(yardstick_results yardstick_results.c)
 target_link_libraries(yardstick_results PRIVATE opencl_fixture yardstick_case)
 halyard_device_tests(opencl_yardstick DEVICES avx512 avx2 COMMAND $<TARGET_FILE:yardstick_results> ${small_cases})
 
-set_target_properties(groups yardstick_results PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_test(NAME opencl_libraries COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/libraries.sh $<TARGET_FILE:halyard_shared>
+                                       $<TARGET_FILE:halyard-opencl>)
+set_tests_properties(opencl_libraries PROPERTIES SKIP_RETURN_CODE 77)
+
+add_executable(without_compiler without_compiler.c)
+target_link_libraries(without_compiler PRIVATE opencl_fixture hy_base)
+add_test(NAME opencl_moved_install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/moved_install.sh ${CMAKE_COMMAND}
+                                           ${PROJECT_BINARY_DIR} $<TARGET_FILE:without_compiler>)
+
+set_target_properties(groups yardstick_results without_compiler
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -141,8 +141,10 @@ static void printf_output_is_there_when_the_launch_is_finished(void **state)
         build_kernel("kernel void k(int n) { printf(\"%d %s %.1f\\n\", n, \"and\", 0.5f); }", NULL, "k");
     char seen[64] = "";
     int ends[2], saved = dup(STDOUT_FILENO);
-    assert_true(saved >= 0);
-    OK(fflush(stdout) || pipe(ends));
+    if (saved < 0 || fflush(stdout) || pipe(ends)) {
+        fail_msg("cannot redirect standard output");
+        return;
+    }
     dup2(ends[1], STDOUT_FILENO);
     for (int n = 1; n <= 2; n++) {
         set_int(kernel, 0, n);

@@ -106,6 +106,28 @@ static void a_binary_is_brig_and_runs_again(void **state)
     OK(clReleaseProgram(program));
 }
 
+static void plain_hsail_takes_buffers_and_numbers(void **state)
+{
+    static const unsigned char hsail[] =
+        "module &m:1:0:$full:$large:$default;\n"
+        "prog kernel &put(kernarg_u64 %out, kernarg_u64 %value) {\n"
+        "    ld_kernarg_u64 $d0, [%out]; ld_kernarg_u64 $d1, [%value]; st_global_u64 $d1, [$d0]; ret;\n"
+        "};\n";
+    const unsigned char *bytes = hsail;
+    cl_ulong value = 0x123456789, seen;
+    cl_program program =
+        clCreateProgramWithBinary(context, 1, &device, (size_t[]){sizeof hsail - 1}, &bytes, NULL, NULL);
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_kernel kernel = new_kernel(program, "put");
+    cl_mem out = new_buffer(sizeof seen, NULL);
+    set_buffer(kernel, 0, out);
+    OK(clSetKernelArg(kernel, 1, sizeof value, &value));
+    launch(kernel, 1, 1);
+    read_buffer(out, sizeof seen, &seen);
+    assert_int_equal(seen, value);
+    OK(clReleaseMemObject(out) || clReleaseKernel(kernel) || clReleaseProgram(program));
+}
+
 static void a_program_lists_its_kernels(void **state)
 {
     cl_program program = build_two_kernels();
@@ -164,6 +186,7 @@ int main(void)
         cmocka_unit_test(a_failed_build_names_the_line_and_can_be_repeated),
         cmocka_unit_test(a_program_is_rebuilt_only_once_its_kernels_are_gone),
         cmocka_unit_test(a_binary_is_brig_and_runs_again),
+        cmocka_unit_test(plain_hsail_takes_buffers_and_numbers),
         cmocka_unit_test(a_program_lists_its_kernels),
         cmocka_unit_test(a_kernel_describes_its_arguments_and_its_group),
     };

@@ -1,6 +1,6 @@
 /* yardstick_results CASE...: each benchmark case must give the interpreter's results on the chosen device. */
+#include "case.h"
 #include "fixture.h"
-#include "yardstick.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>
