@@ -8,6 +8,7 @@
 
 #include "hsail/abi.h"
 #include "runtime/packet.h"
+#include "runtime/printf.h"
 
 #define HYRT_STATUSES(X)                                                            \
     X(HYRT_OK, "success")                                                           \
@@ -86,7 +87,7 @@ int64_t hyrt_signal_wait(const struct hyrt_signal *signal, enum hyrt_condition c
 
 struct hyrt_buffer;
 
-enum { HYRT_BUFFER_ALIGNMENT = 128, HYRT_PRINTF_BUFFER_SIZE = 1 << 20 };
+enum { HYRT_BUFFER_ALIGNMENT = 128, HYRT_PRINTF_BUFFER_SIZE = PRINTF_BUFFER_SIZE };
 
 /* These three return NULL when memory runs out. A new buffer's contents are unspecified. */
 struct hyrt_buffer *hyrt_buffer_create(size_t size);
@@ -180,7 +181,6 @@ struct hyrt_task {
     _Atomic bool has_started;
     uint64_t start_ns, end_ns; /* if is_timed */
     uint64_t finalize_ns;      /* the part of that time that went to generating code */
-    uint64_t packet_id;
 };
 
 /* Each of the hyrt_enqueue functions writes packets and rings the doorbell, so nothing needs flushing.

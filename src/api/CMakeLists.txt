@@ -1,0 +1,20 @@
+# libhalyard.so: the runtime with its devices and finalizer. Every face links this one copy.
+configure_file(exports.map.in exports.map @ONLY)
+set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+
+add_library(halyard_shared SHARED $<TARGET_OBJECTS:hy_device> $<TARGET_OBJECTS:hy_runtime>)
+target_link_libraries(halyard_shared PRIVATE hy_runtime)
+target_include_directories(halyard_shared INTERFACE ${PROJECT_SOURCE_DIR}/src)
+# Its threads outlive dlclose, so it stays mapped.
+target_link_options(halyard_shared PRIVATE LINKER:--version-script=${exports},-z,defs,-z,nodelete,-z,noexecstack)
+set_target_properties(halyard_shared PROPERTIES OUTPUT_NAME halyard SOVERSION ${PROJECT_VERSION_MAJOR}
+                                                LINK_DEPENDS ${exports})
+install(TARGETS halyard_shared LIBRARY DESTINATION lib)
+
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/finalize/finalize.c)
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
+endif()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/opencl/CMakeLists.txt)
+  add_subdirectory(opencl)
+endif()

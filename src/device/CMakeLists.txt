@@ -1,0 +1,1 @@
+halyard_room(device USES hy_runtime)

@@ -1,0 +1,240 @@
+/* The CPU device. The grid is cut into tiles, numbered with x varying fastest; each is a piece of the job. */
+#include "device/cpu/frame.h"
+#include "device/cpu/variant.h"
+#include "device/devices.h"
+#include "runtime/float_mode.h"
+#include "runtime/report.h"
+
+#include <string.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+enum {
+    /* Work of less than this is over before other threads could be of use. */
+    SHORT_NS = 5000,
+    SHORT_INSTRUCTIONS = 20000, /* summed over work-items */
+    EDGE_KINDS = 8,
+    SLICE_LIMIT = 64,
+};
+
+/* Fixed once the device is open. */
+static struct {
+    enum cpu_target target;
+    struct simt_width width;
+} cpu;
+
+static const struct {
+    const char *setting;
+    uint8_t lanes;
+} targets[CPU_TARGET_COUNT] = {
+    [CPU_X86_AVX2] = {"avx2", 8},
+    [CPU_X86_AVX512] = {"avx512", 16},
+};
+
+struct cpu_kernel {
+    struct variant_table variants;
+    _Atomic uint64_t short_items; /* how many work-items would be short work, going by the last launch */
+};
+
+struct tiling {
+    uint64_t items;
+    uint32_t count[3];
+    uint32_t whole_count[3];         /* one less where the last tile is smaller */
+    simt_entry *entries[EDGE_KINDS]; /* bit d of the index: the tile is such a one along dimension d */
+    uint64_t frame_below, frame_above;
+};
+
+static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t unit)
+{
+    struct dispatch *dispatch = (struct dispatch *)job;
+    const struct tiling *tiling = dispatch->state;
+    uint32_t *frame = frame_get(tiling->frame_below, tiling->frame_above);
+    if (!frame)
+        dispatch->status = HYRT_NO_MEMORY;
+    if (!frame || dispatch->status)
+        return;
+    *frame = unit;
+
+    uint64_t row = first / tiling->count[0];
+    uint32_t x = first % tiling->count[0], y = row % tiling->count[1], z = (uint32_t)(row / tiling->count[1]);
+    float_mode host = float_mode_enter();
+    while (count) {
+        unsigned edges = (x == tiling->whole_count[0]) | (y == tiling->whole_count[1]) << 1 |
+                         (z == tiling->whole_count[2]) << 2;
+        uint32_t run = edges & 1 ? 1 : (uint32_t)MIN(count, tiling->whole_count[0] - x);
+        tiling->entries[edges](&dispatch->launch, frame, x, y, z, run);
+        count -= run;
+        if ((x += run) < tiling->count[0])
+            continue;
+        x = 0;
+        if (++y == tiling->count[1]) {
+            y = 0;
+            z++;
+        }
+    }
+    float_mode_leave(host);
+}
+
+/* Cuts the grid, and finds the code for each kind of tile that occurs. False if the dispatch has failed. */
+static bool plan_tiles(struct dispatch *dispatch)
+{
+    const struct launch *launch = &dispatch->launch;
+    const struct kernel_survey *survey = &dispatch->kernel->survey;
+    struct cpu_kernel *kernel = dispatch->kernel->state;
+    struct tiling *tiling = dispatch->state;
+    struct simt_shape whole = finalize_shape(survey, launch, cpu.width);
+
+    unsigned may_be_edge = 0, must_be_edge = 0;
+    *tiling = (struct tiling){.items = 1};
+    dispatch->job.count = 1;
+    for (int d = 0; d < 3; d++) {
+        bool has_edge = launch->grid[d] % whole.tile[d];
+        tiling->whole_count[d] = launch->grid[d] / whole.tile[d];
+        tiling->count[d] = tiling->whole_count[d] + has_edge;
+        tiling->items *= launch->grid[d];
+        dispatch->job.count *= tiling->count[d];
+        may_be_edge |= (unsigned)has_edge << d;
+        must_be_edge |= (unsigned)!tiling->whole_count[d] << d;
+    }
+    for (unsigned edges = must_be_edge; edges <= may_be_edge; edges++) {
+        if (edges & ~may_be_edge || must_be_edge & ~edges)
+            continue;
+        struct simt_shape shape = edges ? finalize_edge_shape(survey, launch, whole, edges) : whole;
+        const struct variant *variant = variant_get(&kernel->variants, dispatch, cpu.target, &shape);
+        if (!variant)
+            return false;
+        tiling->entries[edges] = variant->entry;
+        tiling->frame_below = MAX(tiling->frame_below, variant->frame_below);
+        tiling->frame_above = MAX(tiling->frame_above, variant->frame_above + launch->group_size);
+    }
+    return true;
+}
+
+static void remember_time(struct dispatch *dispatch)
+{
+    struct cpu_kernel *kernel = dispatch->kernel->state;
+    const struct tiling *tiling = dispatch->state;
+    /* A launch much larger than the one measured may behave quite differently. */
+    enum { GROWTH_LIMIT = 4 };
+    uint64_t busy_ns = dispatch->job.busy_ns;
+    uint64_t items = MIN(tiling->items, UINT32_MAX) * SHORT_NS / MAX(busy_ns, SHORT_NS / GROWTH_LIMIT);
+    atomic_store_explicit(&kernel->short_items, items, memory_order_relaxed);
+}
+
+/* Other arguments may make the same kernel slow, so it takes growing bites and watches the clock.
+ * False if it has left some tiles for the pool. */
+static bool run_while_short(struct job *job)
+{
+    uint64_t start = hyrt_now(), elapsed = 0;
+    for (uint64_t bite = divide_up(job->count, 8); job->count && elapsed < 2 * SHORT_NS; bite *= 2) {
+        bite = MIN(bite, job->count);
+        run_tiles(job, job->first, bite, 0);
+        job->first += bite;
+        job->count -= bite;
+        elapsed = hyrt_now() - start;
+    }
+    atomic_store_explicit(&job->busy_ns, elapsed, memory_order_relaxed);
+    return !job->count;
+}
+
+static bool start(struct dispatch *dispatch)
+{
+    if (!plan_tiles(dispatch))
+        return false;
+    const struct kernel_survey *survey = &dispatch->kernel->survey;
+    const struct cpu_kernel *kernel = dispatch->kernel->state;
+    uint64_t items = ((const struct tiling *)dispatch->state)->items;
+    struct job *job = &dispatch->job;
+    if (!survey->can_wait && !survey->has_loop && items <= SHORT_INSTRUCTIONS &&
+        items * survey->instruction_count <= SHORT_INSTRUCTIONS) {
+        run_tiles(job, 0, job->count, 0);
+        return false;
+    }
+
+    atomic_store_explicit(&job->busy_ns, 0, memory_order_relaxed);
+    job->run = run_tiles;
+    job->is_ordered = survey->can_wait;
+    if (!survey->can_wait && items <= kernel->short_items && run_while_short(job)) {
+        remember_time(dispatch);
+        return false;
+    }
+    return pool_post(job);
+}
+
+static void unload(struct kernel *kernel)
+{
+    variant_table_free(&((struct cpu_kernel *)kernel->state)->variants);
+}
+
+static bool processor_runs(enum cpu_target target)
+{
+#ifdef __x86_64__
+    unsigned unused, basic = 0, extended = 0;
+    __cpuid(1, unused, unused, basic, unused);
+    __cpuid(0x80000001, unused, unused, extended, unused);
+    /* These builtins also check that the system saves the registers. */
+    bool has_v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                  __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") && basic & bit_F16C &&
+                  extended & bit_LZCNT;
+    bool has_v4 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
+                  __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                  __builtin_cpu_supports("avx512vl");
+    return has_v3 && (target == CPU_X86_AVX2 || has_v4);
+#else
+    (void)target;
+    return false;
+#endif
+}
+
+/* The best one that the setting allows, or CPU_TARGET_COUNT. */
+static enum cpu_target choose_target(const char *wanted)
+{
+    for (int target = CPU_TARGET_COUNT - 1; target >= 0; target--)
+        if ((!wanted || strcmp(wanted, targets[target].setting) == 0) && processor_runs(target))
+            return target;
+    return CPU_TARGET_COUNT;
+}
+
+static bool parse_width(const char *text)
+{
+    uint32_t lanes = parse_count(&text, UINT8_MAX);
+    if (!lanes || *text++ != 'x')
+        return false;
+    cpu.width.lanes = lanes > 1 ? targets[cpu.target].lanes : 1;
+    cpu.width.slices = (uint8_t)parse_count(&text, SLICE_LIMIT);
+    return cpu.width.slices && !*text;
+}
+
+enum hyrt_status cpu_open(struct hyrt_agent *agent, struct diag *log)
+{
+    static const struct device_ops ops = {
+        .kernel_state_size = sizeof(struct cpu_kernel),
+        .dispatch_state_size = sizeof(struct tiling),
+        .unload = unload,
+        .start = start,
+        .finished = remember_time,
+    };
+    const char *wanted = setting("HALYARD_CPU"), *width = setting("HALYARD_WIDTH");
+    cpu.target = choose_target(wanted);
+    if (cpu.target == CPU_TARGET_COUNT && wanted)
+        return report(log, HYRT_NO_DEVICE,
+                      "HALYARD_CPU is '%s', but must be 'avx2' or 'avx512', and one that this processor has",
+                      wanted);
+    if (cpu.target == CPU_TARGET_COUNT)
+        return HYRT_OK;
+    if (width && !parse_width(width))
+        return report(
+            log, HYRT_NO_DEVICE,
+            "HALYARD_WIDTH is '%s', but must be LANESxSLICES, such as 1x1 or 16x4, with at most %d slices",
+            width, SLICE_LIMIT);
+    if (!frame_start())
+        return report(log, HYRT_NO_DEVICE, "the process has run out of thread-local keys");
+
+    agent->id = "cpu";
+    agent->target = cpu_target_name(cpu.target);
+    agent->vector_bytes = targets[cpu.target].lanes * sizeof(uint32_t);
+    agent->ops = &ops;
+    return HYRT_OK;
+}

@@ -1,0 +1,23 @@
+/* A kernel's native code: one variant for each shape that has been launched. */
+#pragma once
+
+#include "runtime/device.h"
+
+struct variant {
+    struct simt_shape shape;
+    simt_entry *entry;
+    uint64_t frame_below, frame_above;
+    size_t code_size;
+    struct variant *next;
+};
+
+/* Variants are only ever added, so readers need no lock. Zeroed, it is empty. */
+struct variant_table {
+    struct variant *_Atomic chains[16];
+};
+
+/* The dispatch's kernel in this shape, generated if need be. NULL if the dispatch has failed. */
+const struct variant *variant_get(struct variant_table *table, struct dispatch *dispatch,
+                                  enum cpu_target target, const struct simt_shape *shape);
+
+void variant_table_free(struct variant_table *table);

@@ -1,0 +1,152 @@
+#include "device/host.h"
+
+#include "base/file.h"
+#include "ir/lift.h"
+#include "runtime/wait.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+/* Reads up to two numbers from a small file; one that is not there, such as "max", is 0. */
+static void read_numbers(const char *folder, const char *name, long long numbers[2])
+{
+    struct text path = {0}, contents = {0};
+    numbers[0] = numbers[1] = 0;
+    text_printf(&path, "%s/%s", folder, name);
+    if (!path.failed && file_read(path.chars, &contents) == 0) {
+        char *rest;
+        numbers[0] = strtoll(contents.chars, &rest, 10);
+        numbers[1] = strtoll(rest, NULL, 10);
+    }
+    text_free(&contents);
+    text_free(&path);
+}
+
+static uint32_t folder_core_limit(const char *folder, bool is_unified)
+{
+    long long quota[2], period[2];
+    read_numbers(folder, is_unified ? "cpu.max" : "cpu.cfs_quota_us", quota);
+    if (quota[0] > 0 && !is_unified) {
+        read_numbers(folder, "cpu.cfs_period_us", period);
+        quota[1] = period[0];
+    }
+    if (quota[0] <= 0 || quota[1] <= 0)
+        return UINT32_MAX;
+    return (uint32_t)MIN(divide_up((uint64_t)quota[0], (uint64_t)quota[1]), UINT32_MAX);
+}
+
+/* A container may see only the end of its path mounted, so folders that are missing do not end the walk. */
+static uint32_t hierarchy_core_limit(const char *root, bool is_unified, const char *path, size_t length)
+{
+    struct text folder = {0};
+    uint32_t limit = UINT32_MAX;
+    for (size_t end = 0; end <= length; end++) {
+        if (end < length ? path[end] != '/' : length == 1)
+            continue;
+        folder.length = 0;
+        text_printf(&folder, "%s%s%.*s", root, is_unified ? "" : "/cpu", (int)end, path);
+        uint32_t here = folder.failed ? UINT32_MAX : folder_core_limit(folder.chars, is_unified);
+        limit = MIN(limit, here);
+    }
+    text_free(&folder);
+    return limit;
+}
+
+static bool lists_cpu(const char *controllers, const char *end)
+{
+    for (const char *at = controllers; at < end; at += strcspn(at, ",:") + 1)
+        if (strcspn(at, ",:") == 3 && strncmp(at, "cpu", 3) == 0)
+            return true;
+    return false;
+}
+
+uint32_t cgroup_core_limit(const char *root, const char *membership)
+{
+    uint32_t limit = UINT32_MAX;
+    /* Each line is NUMBER:CONTROLLERS:PATH, with no controllers for the unified hierarchy. */
+    for (const char *line = membership, *end; *line; line = end + (*end != '\0')) {
+        end = strchrnul(line, '\n');
+        const char *first = memchr(line, ':', (size_t)(end - line));
+        const char *second = first ? memchr(first + 1, ':', (size_t)(end - first - 1)) : NULL;
+        if (second && (second == first + 1 || lists_cpu(first + 1, second))) {
+            uint32_t here =
+                hierarchy_core_limit(root, second == first + 1, second + 1, (size_t)(end - second - 1));
+            limit = MIN(limit, here);
+        }
+    }
+    return limit;
+}
+
+uint32_t host_core_count(void)
+{
+    cpu_set_t allowed[8]; /* for 8,192 cores */
+    long count = sched_getaffinity(0, sizeof allowed, allowed) == 0 ? CPU_COUNT_S(sizeof allowed, allowed)
+                                                                    : sysconf(_SC_NPROCESSORS_ONLN);
+    struct text membership = {0};
+    uint32_t limit = UINT32_MAX;
+    if (file_read("/proc/self/cgroup", &membership) == 0)
+        limit = cgroup_core_limit("/sys/fs/cgroup", membership.chars);
+    text_free(&membership);
+    return MIN((uint32_t)MAX(count, 1), limit);
+}
+
+static const char *processor_name(void)
+{
+#ifdef __x86_64__
+    static union {
+        unsigned words[12];
+        char chars[49];
+    } brand;
+    for (unsigned i = 0, *word = brand.words; i < 3; i++, word += 4)
+        __cpuid(0x80000002 + i, word[0], word[1], word[2], word[3]);
+    for (size_t end = strlen(brand.chars); end && brand.chars[end - 1] == ' '; end--)
+        brand.chars[end - 1] = '\0';
+    if (*brand.chars)
+        return brand.chars + strspn(brand.chars, " ");
+#endif
+    return "CPU";
+}
+
+/* 0 if unknown. Only the first lines of /proc/cpuinfo are read: all of it is slow on a large machine. */
+static uint32_t clock_mhz(void)
+{
+    long long khz[2];
+    read_numbers("/sys/devices/system/cpu/cpu0/cpufreq", "cpuinfo_max_freq", khz);
+    if (khz[0] > 0)
+        return (uint32_t)(khz[0] / 1000);
+    char head[512] = "";
+    int fd = open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    const char *field = read(fd, head, sizeof head - 1) > 0 ? strstr(head, "cpu MHz") : NULL;
+    close(fd);
+    return field && (field = strchr(field, ':')) ? (uint32_t)strtoul(field + 1, NULL, 10) : 0;
+}
+
+void host_describe(struct hyrt_agent *agent, uint32_t unit_count)
+{
+    long cache_size = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    if (cache_size <= 0)
+        cache_size = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    *agent = (struct hyrt_agent){
+        .name = processor_name(),
+        .kind = HYRT_AGENT_CPU,
+        .unit_count = unit_count,
+        .wave_size = IR_DEFAULT_WAVE_SIZE,
+        .max_group_items = 4096,
+        .max_group_size = 1 << 20,
+        .max_private_size = 16 << 20,
+        .max_kernarg_size = 64 << 10,
+        .clock_mhz = clock_mhz(),
+        .cache_line_size = CACHE_LINE,
+        .cache_size = (uint64_t)MAX(cache_size, 0),
+        .memory_size = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(),
+    };
+}

@@ -1,0 +1,79 @@
+#include "runtime/queue.h"
+
+#include <stdlib.h>
+
+struct command *command_create(uint32_t buffer_limit, size_t payload_size, size_t payload_alignment)
+{
+    size_t head_size = sizeof(struct command) + buffer_limit * sizeof(struct hyrt_buffer *);
+    struct command *command = malloc(head_size + payload_alignment + payload_size);
+    if (!command)
+        return NULL;
+    char *head_end = (char *)command + head_size;
+    *command = (struct command){.payload = head_end + (-(uintptr_t)head_end & (payload_alignment - 1))};
+    return command;
+}
+
+void command_destroy(struct command *command)
+{
+    for (uint32_t i = 0; i < command->buffer_count; i++)
+        hyrt_buffer_release(command->buffers[i]);
+    hyrt_executable_release(command->executable);
+    free(command);
+}
+
+char *command_use(struct command *command, struct hyrt_buffer *buffer)
+{
+    hyrt_buffer_retain(buffer);
+    command->buffers[command->buffer_count++] = buffer;
+    return hyrt_buffer_memory(buffer);
+}
+
+static struct command *create_barrier(void)
+{
+    struct command *command = command_create(0, 0, 1);
+    if (command)
+        command->packet.barrier.header = AQL_BARRIER_AND;
+    return command;
+}
+
+/* Puts barriers before *list for the signals that are still above 0. False if memory ran out. */
+static bool prepend_barriers(struct command **list, const struct hyrt_task *task)
+{
+    for (uint32_t i = 0, pending = 0; i < task->after_count; i++) {
+        if (task->after[i]->value <= 0)
+            continue;
+        if (pending % AQL_BARRIER_SIGNALS == 0) {
+            struct command *barrier = create_barrier();
+            if (!barrier)
+                return false;
+            barrier->next = *list;
+            *list = barrier;
+        }
+        (*list)->packet.barrier.signals[pending++ % AQL_BARRIER_SIGNALS] = task->after[i];
+    }
+    return true;
+}
+
+enum hyrt_status command_submit(struct hyrt_queue *queue, struct command *command, struct hyrt_task *task)
+{
+    struct command *list = command;
+    if (!command || (task && !prepend_barriers(&list, task))) {
+        for (; list; list = command) {
+            command = list->next;
+            command_destroy(list);
+        }
+        return HYRT_NO_MEMORY;
+    }
+    if (task) {
+        atomic_store_explicit(&task->done.value, 1, memory_order_relaxed);
+        command->task = task;
+        command->packet.completion = &task->done;
+    }
+    queue_append(queue, list);
+    return HYRT_OK;
+}
+
+enum hyrt_status hyrt_enqueue_marker(struct hyrt_queue *queue, struct hyrt_task *task)
+{
+    return command_submit(queue, create_barrier(), task);
+}

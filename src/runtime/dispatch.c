@@ -1,0 +1,178 @@
+/* From a range and arguments to a kernel dispatch packet. */
+#include "runtime/queue.h"
+#include "runtime/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { GROUP_ARG_ALIGNMENT = 128 /* of a double16 */, DEFAULT_GROUP_ITEMS = 256 };
+
+static enum hyrt_status check_group(const struct hyrt_agent *agent, const struct hyrt_kernel *kernel,
+                                    const uint64_t group[3], struct diag *log)
+{
+    const uint32_t *required = kernel->abi->required_group;
+    uint64_t items = 1;
+    for (int d = 0; d < 3; d++) {
+        if (group[d] == 0 || group[d] > agent->max_group_items ||
+            (items *= group[d]) > agent->max_group_items)
+            return report(log, HYRT_BAD_GROUP,
+                          "a work-group must have from 1 to %u work-items, not %" PRIu64 " x %" PRIu64
+                          " x %" PRIu64,
+                          agent->max_group_items, group[0], group[1], group[2]);
+        if (required[0] && required[d] != group[d])
+            return report(log, HYRT_BAD_GROUP, "kernel '%s' requires work-groups of %u x %u x %u",
+                          kernel->name, required[0], required[1], required[2]);
+    }
+    return HYRT_OK;
+}
+
+static enum hyrt_status check_use(const struct hyrt_agent *agent, const struct hyrt_kernel *kernel,
+                                  const uint32_t grid[3], uint64_t group_size, struct diag *log)
+{
+    uint64_t items;
+    if (kernel->executable->agent != agent)
+        return report(log, HYRT_BAD_ARGUMENT, "kernel '%s' was built for another device", kernel->name);
+    if (__builtin_mul_overflow((uint64_t)grid[0] * grid[1], grid[2], &items) || items > INT64_MAX)
+        return report(log, HYRT_BAD_GRID, "a grid must have fewer than 2^63 work-items");
+    if (group_size > agent->max_group_size)
+        return report(log, HYRT_OVER_LIMIT,
+                      "kernel '%s' needs %" PRIu64 " bytes of local memory, but the limit is %u",
+                      kernel->name, group_size, agent->max_group_size);
+    return HYRT_OK;
+}
+
+enum hyrt_status dispatch_check(const struct hyrt_agent *agent, const struct aql_dispatch *packet,
+                                struct diag *log)
+{
+    const struct hyrt_kernel *kernel = packet->kernel;
+    unsigned dimensions = packet->setup & AQL_DIMENSIONS_MASK;
+    if (!kernel || !dimensions || (kernel->abi->arg_count && !packet->kernarg))
+        return report(log, HYRT_BAD_PACKET, "a dispatch packet needs a kernel, dimensions and arguments");
+    uint64_t group[3];
+    uint32_t grid[3];
+    for (unsigned d = 0; d < 3; d++) {
+        group[d] = d < dimensions ? packet->group[d] : 1;
+        grid[d] = d < dimensions ? packet->grid[d] : 1;
+    }
+    enum hyrt_status status = check_group(agent, kernel, group, log);
+    return status ? status : check_use(agent, kernel, grid, MAX(packet->group_size, kernel->group_size), log);
+}
+
+/* The largest divisor up to `limit`, and if there is one, the largest that fills whole wavefronts. */
+static uint32_t best_divisor(uint32_t extent, uint32_t limit, uint32_t wave_size)
+{
+    if (extent <= limit)
+        return MAX(extent, 1);
+    if (extent % wave_size == 0 && wave_size <= limit && wave_size > 1)
+        return wave_size * best_divisor(extent / wave_size, limit / wave_size, 1);
+    while (extent % limit)
+        limit--;
+    return limit;
+}
+
+static void choose_group(const struct hyrt_kernel *kernel, const uint32_t grid[3], uint64_t group[3])
+{
+    const uint32_t *required = kernel->abi->required_group;
+    uint32_t room = DEFAULT_GROUP_ITEMS;
+    for (int d = 0; d < 3; d++) {
+        group[d] = required[0] ? required[d] : best_divisor(grid[d], room, d ? 1 : MAX(kernel->wave_size, 1));
+        room = MAX(room / MAX(group[d], 1), 1);
+    }
+}
+
+static enum hyrt_status set_range(struct aql_dispatch *packet, const struct hyrt_range *range,
+                                  struct diag *log)
+{
+    if (range->dimensions < 1 || range->dimensions > 3)
+        return report(log, HYRT_BAD_GRID, "a grid has 1 to 3 dimensions, not %u", range->dimensions);
+    uint64_t group[3];
+    bool has_group = false;
+    for (uint32_t d = 0; d < 3; d++) {
+        bool is_used = d < range->dimensions;
+        if (is_used && range->grid[d] > UINT32_MAX)
+            return report(log, HYRT_BAD_GRID,
+                          "a grid must have fewer than 2^32 work-items in each dimension");
+        packet->grid[d] = is_used ? (uint32_t)range->grid[d] : 1;
+        group[d] = is_used ? range->group[d] : 1;
+        has_group |= is_used && group[d];
+    }
+    if (!has_group)
+        choose_group(packet->kernel, packet->grid, group);
+    for (int d = 0; d < 3; d++)
+        packet->group[d] = (uint16_t)group[d];
+    packet->setup = (uint16_t)range->dimensions;
+    return check_group(packet->kernel->executable->agent, packet->kernel, group, log);
+}
+
+/* Returns the offset of a dynamic part of group memory. An absurd size stays absurd, and does not wrap. */
+static uint64_t reserve_group(uint64_t *end, size_t size)
+{
+    uint64_t offset = round_up(*end, GROUP_ARG_ALIGNMENT);
+    *end = offset + MIN(size, UINT32_MAX);
+    return offset;
+}
+
+uint64_t hyrt_kernel_group_size(const struct hyrt_kernel *kernel, const struct hyrt_arg *args)
+{
+    uint64_t end = kernel->group_size;
+    for (uint32_t i = 0; i < kernel->abi->visible_count; i++)
+        if (kernel->abi->args[i].kind == ARG_GROUP)
+            reserve_group(&end, args[i].group_size);
+    return end;
+}
+
+static void write_kernarg(struct command *command, const struct hyrt_kernel *kernel,
+                          const struct hyrt_range *range, const struct hyrt_arg *args)
+{
+    const struct kernel_abi *abi = kernel->abi;
+    uint64_t group_end = kernel->group_size;
+    memset(command->payload, 0, abi->kernarg_size);
+    for (uint32_t i = 0; i < abi->arg_count; i++) {
+        const struct kernel_arg *formal = &abi->args[i];
+        char *slot = (char *)command->payload + formal->offset;
+        if (formal->kind == ARG_GLOBAL_OFFSET) {
+            memcpy(slot, range->offset, range->dimensions * sizeof *range->offset);
+        } else if (formal->kind == ARG_PRINTF_BUFFER) {
+            command->printf_argument = slot;
+        } else if (formal->kind == ARG_GROUP) {
+            uint32_t offset = (uint32_t)reserve_group(&group_end, args[i].group_size);
+            memcpy(slot, &offset, sizeof offset);
+        } else if (args[i].buffer && formal->size == sizeof(void *)) {
+            void *address = command_use(command, args[i].buffer);
+            memcpy(slot, (const void *)&address, sizeof address);
+        } else if (args[i].bytes) {
+            memcpy(slot, args[i].bytes, formal->size);
+        }
+    }
+}
+
+enum hyrt_status hyrt_enqueue_kernel(struct hyrt_queue *queue, const struct hyrt_kernel *kernel,
+                                     const struct hyrt_range *range, const struct hyrt_arg *args,
+                                     struct hyrt_task *task, struct diag *log)
+{
+    uint64_t group_size = hyrt_kernel_group_size(kernel, args);
+    struct aql_dispatch packet = {
+        .header = AQL_KERNEL_DISPATCH,
+        .private_size = kernel->private_size,
+        .group_size = (uint32_t)group_size,
+        .kernel = kernel,
+    };
+    enum hyrt_status status = set_range(&packet, range, log);
+    if (!status)
+        status = check_use(queue_agent(queue), kernel, packet.grid, group_size, log);
+    if (status)
+        return status;
+
+    const struct kernel_abi *abi = kernel->abi;
+    struct command *command =
+        command_create(abi->visible_count, abi->kernarg_size, MAX(abi->kernarg_alignment, 1));
+    if (command) {
+        write_kernarg(command, kernel, range, args);
+        packet.kernarg = command->payload;
+        command->packet.dispatch = packet;
+        command->executable = kernel->executable;
+        hyrt_executable_retain(kernel->executable);
+    }
+    status = command_submit(queue, command, task);
+    return status ? report(log, status, "%s", hyrt_status_text(status)) : HYRT_OK;
+}

@@ -1,0 +1,189 @@
+/* The child's input and outputs are files in memory. Unlike pipes they cannot fill up or raise SIGPIPE. */
+#include "runtime/hlc.h"
+
+#include "finalize/word_list.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SOURCE_FD, BRIG_FD, LOG_FD, INCLUDES_FD, FD_COUNT };
+enum { EXIT_BAD_SOURCE = 1, EXIT_BAD_OPTION = 2 };
+
+static char folder[PATH_MAX + sizeof "halyard"];
+
+/* At load time, because the library's path may be relative and the host may change folder. */
+__attribute__((constructor)) static void find_folder(void)
+{
+    Dl_info library;
+    if (dladdr(folder, &library) && library.dli_fname && realpath(library.dli_fname, folder))
+        memcpy(strrchr(folder, '/') + 1, "halyard", sizeof "halyard");
+    else
+        *folder = '\0';
+}
+
+const char *hlc_folder(void)
+{
+    return folder;
+}
+
+/* Its number is past those that the child gets, even if the host has closed its standard streams. */
+static int open_memory_file(void)
+{
+    int fd = memfd_create("halyard-hlc", MFD_CLOEXEC);
+    if (fd < 0 || fd >= FD_COUNT)
+        return fd;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, FD_COUNT);
+    close(fd);
+    return moved;
+}
+
+/* These three return 0 or an errno value. */
+static int open_files(int fds[FD_COUNT], const struct hyrt_source *source)
+{
+    for (int i = 0; i < FD_COUNT; i++)
+        if ((fds[i] = open_memory_file()) < 0)
+            return errno;
+    for (size_t at = 0; at < source->size;) {
+        ssize_t put = pwrite(fds[SOURCE_FD], source->text + at, source->size - at, (off_t)at);
+        if (put < 0 && errno != EINTR)
+            return errno;
+        at += (size_t)MAX(put, 0);
+    }
+    return 0;
+}
+
+static int spawn(pid_t *child, char **argv, const int fds[FD_COUNT])
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+
+    int error = 0;
+    for (int i = 0; i < FD_COUNT && !error; i++)
+        error = posix_spawn_file_actions_adddup2(&actions, fds[i], i);
+    if (!error)
+        error = posix_spawn(child, argv[0], &actions, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+static int start(pid_t *child, char *path, const struct hyrt_source *source, const struct text *options,
+                 const int fds[FD_COUNT])
+{
+    enum { OWN_WORDS = 5 };
+    char **argv = (char **)calloc(options->length + OWN_WORDS, sizeof *argv);
+    if (!argv)
+        return ENOMEM;
+    size_t count = 0;
+    argv[count++] = path;
+    if (source->name) {
+        argv[count++] = "--name";
+        argv[count++] = (char *)source->name;
+    }
+    argv[count++] = "--";
+    for (const char *option = list_first(options); option; option = list_next(options, option))
+        argv[count++] = (char *)option;
+    int error = spawn(child, argv, fds);
+    free((void *)argv);
+    return error;
+}
+
+static void read_back(int fd, struct text *contents)
+{
+    char block[16384];
+    for (ssize_t got; !contents->failed && (got = pread(fd, block, sizeof block, (off_t)contents->length));)
+        if (got > 0)
+            text_append(contents, block, (size_t)got);
+        else if (errno != EINTR)
+            contents->failed = true;
+}
+
+static bool is_whole_brig(const struct text *brig)
+{
+    struct BrigModuleHeader header;
+    if (brig->length < sizeof header)
+        return false;
+    memcpy(&header, brig->chars, sizeof header);
+    return header.byteCount == brig->length;
+}
+
+/* A host that ignores SIGCHLD, or reaps every child, leaves only the outputs to go by. */
+static int guess_exit_status(const struct hlc_result *result)
+{
+    const char *log = text_string(&result->log);
+    if (is_whole_brig(&result->brig))
+        return 0;
+    if (!strstr(log, "error: ") || strstr(log, "Stack dump"))
+        return -1;
+    return strstr(log, "build option") ? EXIT_BAD_OPTION : EXIT_BAD_SOURCE;
+}
+
+static enum hyrt_status collect(pid_t child, const int fds[FD_COUNT], struct hlc_result *result)
+{
+    int ending = 0;
+    pid_t waited;
+    while ((waited = waitpid(child, &ending, 0)) < 0 && errno == EINTR)
+        continue;
+    read_back(fds[BRIG_FD], &result->brig);
+    read_back(fds[LOG_FD], &result->log);
+    read_back(fds[INCLUDES_FD], &result->includes);
+    if (result->brig.failed || result->log.failed || result->includes.failed)
+        return HYRT_NO_MEMORY;
+
+    if (WIFSIGNALED(ending)) {
+        text_printf(&result->log, "error: the compiler (halyard-hlc) crashed: %s\n",
+                    strsignal(WTERMSIG(ending)));
+        return HYRT_NO_COMPILER;
+    }
+    int exit_status = waited < 0 ? guess_exit_status(result) : WEXITSTATUS(ending);
+    if (exit_status == 0 && is_whole_brig(&result->brig))
+        return HYRT_OK;
+    if (exit_status == EXIT_BAD_SOURCE && result->log.length)
+        return HYRT_BAD_SOURCE;
+    if (exit_status == EXIT_BAD_OPTION && result->log.length)
+        return HYRT_BAD_OPTION;
+    text_puts(&result->log,
+              "error: the compiler (halyard-hlc) crashed or could not start: it gave no module\n");
+    return HYRT_NO_COMPILER;
+}
+
+enum hyrt_status hlc_run(const struct hyrt_source *source, const struct text *options,
+                         struct hlc_result *result)
+{
+    char path[sizeof folder + sizeof "/halyard-hlc"];
+    snprintf(path, sizeof path, "%s/halyard-hlc", folder);
+    int fds[FD_COUNT] = {-1, -1, -1, -1};
+    pid_t child = 0;
+    int error = *folder ? open_files(fds, source) : ENOENT;
+    if (!error)
+        error = start(&child, path, source, options, fds);
+
+    enum hyrt_status status = error == ENOMEM ? HYRT_NO_MEMORY : HYRT_NO_COMPILER;
+    if (error == ENOENT)
+        text_printf(&result->log, "error: the compiler is missing (%s); without it only BRIG and HSAIL run\n",
+                    path);
+    else if (error)
+        text_printf(&result->log, "error: cannot start the compiler (%s): %s\n", path, strerror(error));
+    else
+        status = collect(child, fds, result);
+    for (int i = 0; i < FD_COUNT; i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    return status;
+}

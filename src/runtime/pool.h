@@ -1,0 +1,30 @@
+/* The process's worker threads. They run kernels of the host's devices, large copies and host functions. */
+#pragma once
+
+#include "runtime/wait.h"
+
+/* Numbered pieces of work that may run side by side. */
+struct job {
+    /* `unit` is below the pool's size. */
+    void (*run)(struct job *job, uint64_t first, uint64_t count, uint32_t unit);
+    /* Called by the thread that ends the last piece; the pool has then done with the job. */
+    void (*finish)(struct job *job);
+    uint64_t first, count;
+    bool is_ordered;          /* pieces start in rising order, so that one may wait for an earlier one */
+    _Atomic uint64_t busy_ns; /* each thread adds the time that it spent */
+    struct board *_Atomic board;
+};
+
+/* How many threads work at once. Set before the first job. */
+void pool_set_size(uint32_t unit_count);
+
+/* Starts a job of at least one piece, and returns true. If no thread or memory is to be had, it runs the
+ * pieces itself, does not call `finish`, and returns false. */
+bool pool_post(struct job *job);
+
+/* Changes after each job is posted. */
+uint32_t pool_epoch(void);
+
+/* Works on the job, if it is posted now, until no piece is left to take. The struct may be in use for one
+ * job after another, so `is_too_late` is asked once it is settled which of them this thread would join. */
+void pool_help(struct job *job, wait_condition *is_too_late, const void *context);

@@ -1,0 +1,420 @@
+/* The packet processor. It has no thread of its own: whoever rings the doorbell of an idle queue becomes its
+ * owner, and runs packets until one goes on in the background or waits at a barrier. Ownership then passes
+ * to the thread that ends that job or changes that signal.
+ */
+#include "runtime/queue.h"
+
+#include "runtime/report.h"
+#include "runtime/signal.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_RING_SIZE = 256 };
+enum { OWNED = 1, RUNG = 2 /* since the owner last looked */ };
+
+struct hyrt_queue {
+    struct agent_job current; /* first, so that a job converts to its queue */
+    struct hyrt_ring ring;
+    struct command **commands; /* beside each packet of the ring; NULL for one that a user wrote */
+    const struct hyrt_agent *agent;
+    _Atomic uint32_t state;
+    _Atomic uint32_t references; /* the creator's, and the owner's */
+    _Atomic uint64_t submitted, retired;
+    atomic_bool is_stopped;
+
+    pthread_mutex_t writer_lock;
+    struct command *_Atomic backlog; /* commands that found the ring full */
+    struct command *backlog_last;
+
+    /* The owner's. */
+    struct command *command;
+    struct hyrt_signal *completion;
+    struct watch watch;
+    void *printf_buffer;
+};
+
+static void process(struct hyrt_queue *queue);
+
+const struct hyrt_agent *queue_agent(const struct hyrt_queue *queue)
+{
+    return queue->agent;
+}
+
+struct hyrt_ring *hyrt_queue_ring(struct hyrt_queue *queue)
+{
+    return &queue->ring;
+}
+
+/* ---- Writing packets ---- */
+
+/* Under the writer lock. False if the ring is full. */
+static bool write_packet(struct hyrt_queue *queue, struct command *command)
+{
+    struct hyrt_ring *ring = &queue->ring;
+    uint64_t index = ring->write_index;
+    if (index - ring->read_index == ring->size)
+        return false;
+    union aql_packet *packet = &ring->packets[index & (ring->size - 1)];
+    queue->commands[index & (ring->size - 1)] = command;
+    memcpy(packet->body, command->packet.body, sizeof packet->body);
+    packet->completion = command->packet.completion;
+    atomic_store_explicit(&ring->write_index, index + 1, memory_order_release);
+    atomic_store_explicit(&packet->header, command->packet.dispatch.header, memory_order_release);
+    return true;
+}
+
+static void add_to_backlog(struct hyrt_queue *queue, struct command *command)
+{
+    command->next = NULL;
+    if (queue->backlog)
+        queue->backlog_last->next = command;
+    else
+        queue->backlog = command;
+    queue->backlog_last = command;
+}
+
+void queue_append(struct hyrt_queue *queue, struct command *list)
+{
+    pthread_mutex_lock(&queue->writer_lock);
+    for (struct command *command = list; command; command = list) {
+        list = command->next;
+        atomic_store_explicit(&queue->submitted, queue->submitted + 1, memory_order_release);
+        if (queue->backlog || !write_packet(queue, command))
+            add_to_backlog(queue, command);
+    }
+    pthread_mutex_unlock(&queue->writer_lock);
+    hyrt_queue_doorbell(queue);
+}
+
+/* For the owner, so no command can run and be freed meanwhile. */
+static void refill_ring(struct hyrt_queue *queue)
+{
+    pthread_mutex_lock(&queue->writer_lock);
+    struct command *command = queue->backlog;
+    while (command && write_packet(queue, command))
+        command = command->next;
+    queue->backlog = command;
+    pthread_mutex_unlock(&queue->writer_lock);
+}
+
+/* ---- Ending a packet ---- */
+
+static void write_printed(const void *buffer)
+{
+    struct text printed = {0};
+    bool is_whole = printf_buffer_format(buffer, PRINTF_BUFFER_SIZE, &printed);
+    if (printed.length) {
+        fwrite(printed.chars, 1, printed.length, stdout);
+        fflush(stdout);
+    }
+    if (!is_whole || printed.failed)
+        fprintf(stderr,
+                "halyard: warning: some of a kernel's output was lost; printf's buffer holds %d bytes\n",
+                PRINTF_BUFFER_SIZE);
+    text_free(&printed);
+}
+
+static void report_failure(struct dispatch *dispatch, struct diag *log)
+{
+    if (dispatch->status == HYRT_DEPENDENCY_FAILED && !log)
+        return; /* the cause has been reported */
+    if (!dispatch->log.error_count)
+        report(&dispatch->log, dispatch->status, "%s", hyrt_status_text(dispatch->status));
+    if (!log)
+        fprintf(stderr, "halyard: %s", diag_string(&dispatch->log));
+    report_messages(log, &dispatch->log);
+}
+
+static void retire_command(struct hyrt_queue *queue)
+{
+    struct dispatch *dispatch = &queue->current.dispatch;
+    struct hyrt_task *task = queue->command->task;
+    if (queue->command->printf_argument && dispatch->kernel)
+        write_printed(queue->printf_buffer);
+    if (dispatch->status)
+        report_failure(dispatch, task ? task->log : NULL);
+    if (task && task->is_timed)
+        task->end_ns = hyrt_now();
+    command_destroy(queue->command);
+    if (!task)
+        return;
+
+    void (*retire)(struct hyrt_task *) = task->retire;
+    task->finalize_ns = dispatch->finalize_ns;
+    task->done.value = -(int64_t)dispatch->status;
+    wake_waiters(queue);
+    hyrt_signal_changed(queue->completion);
+    if (retire)
+        retire(task);
+}
+
+static void retire_user_packet(struct hyrt_queue *queue)
+{
+    struct dispatch *dispatch = &queue->current.dispatch;
+    if (dispatch->status) {
+        if (queue->ring.on_error)
+            queue->ring.on_error(queue->ring.context, dispatch->status);
+        else
+            report_failure(dispatch, NULL);
+        queue->is_stopped = true;
+    } else if (queue->completion) {
+        queue->completion->value--;
+        hyrt_signal_changed(queue->completion);
+    }
+}
+
+static void retire_packet(struct hyrt_queue *queue)
+{
+    if (queue->command)
+        retire_command(queue);
+    else
+        retire_user_packet(queue);
+    diag_free(&queue->current.dispatch.log);
+    queue->retired++;
+    wake_waiters(queue);
+}
+
+static void resume_after_job(struct job *job)
+{
+    struct hyrt_queue *queue = (struct hyrt_queue *)job;
+    if (queue->current.dispatch.kernel && queue->agent->ops->finished)
+        queue->agent->ops->finished(&queue->current.dispatch);
+    retire_packet(queue);
+    process(queue);
+}
+
+/* ---- Starting a packet. These return true if it goes on, and then the queue is no longer theirs. ---- */
+
+static enum hyrt_status lend_printf_buffer(struct hyrt_queue *queue)
+{
+    if (!queue->printf_buffer && !(queue->printf_buffer = malloc(PRINTF_BUFFER_SIZE)))
+        return HYRT_NO_MEMORY;
+    printf_buffer_init(queue->printf_buffer, PRINTF_BUFFER_SIZE);
+    memcpy(queue->command->printf_argument, (const void *)&queue->printf_buffer, sizeof(void *));
+    return HYRT_OK;
+}
+
+static bool start_kernel(struct hyrt_queue *queue, const struct aql_dispatch *packet, uint64_t packet_id)
+{
+    struct dispatch *dispatch = &queue->current.dispatch;
+    if (!queue->command)
+        dispatch->status = dispatch_check(queue->agent, packet, &dispatch->log);
+    else if (queue->command->printf_argument)
+        dispatch->status = lend_printf_buffer(queue);
+    if (dispatch->status)
+        return false;
+
+    struct launch *launch = &dispatch->launch;
+    *launch = (struct launch){
+        .kernarg = packet->kernarg,
+        .data = packet->kernel->executable->data,
+        .packet_id = packet_id,
+        .completion_signal = (uintptr_t)packet->completion,
+        .dimensions = packet->setup & AQL_DIMENSIONS_MASK,
+        .group_size = MAX(packet->group_size, packet->kernel->group_size),
+        .unit_count = queue->agent->unit_count,
+    };
+    for (uint32_t d = 0; d < 3; d++) {
+        launch->grid[d] = d < launch->dimensions ? packet->grid[d] : 1;
+        launch->group[d] = d < launch->dimensions ? packet->group[d] : 1;
+        if (!launch->grid[d])
+            return false;
+        launch->group_count[d] = (launch->grid[d] - 1) / launch->group[d] + 1;
+    }
+    dispatch->kernel = (const struct kernel *)packet->kernel;
+    return queue->agent->ops->start(dispatch);
+}
+
+static bool any_has_failed(struct hyrt_signal *const *signals, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (signals[i] && signals[i]->value < 0)
+            return true;
+    return false;
+}
+
+static void begin_task(struct hyrt_task *task, struct dispatch *dispatch)
+{
+    if (task->is_timed)
+        task->start_ns = hyrt_now();
+    atomic_store_explicit(&task->has_started, true, memory_order_release);
+    if (any_has_failed(task->after, task->after_count))
+        dispatch->status = HYRT_DEPENDENCY_FAILED;
+}
+
+static bool start_packet(struct hyrt_queue *queue, const union aql_packet *packet, uint64_t packet_id)
+{
+    struct dispatch *dispatch = &queue->current.dispatch;
+    dispatch->kernel = NULL;
+    dispatch->finalize_ns = dispatch->job.first = 0;
+    dispatch->job.is_ordered = false;
+    atomic_store_explicit(&dispatch->status, HYRT_OK, memory_order_relaxed);
+    queue->completion = packet->completion;
+    if (queue->command && queue->command->task)
+        begin_task(queue->command->task, dispatch);
+    if (dispatch->status)
+        return false;
+
+    switch (packet->dispatch.header & AQL_TYPE_MASK) {
+    case AQL_KERNEL_DISPATCH: return start_kernel(queue, &packet->dispatch, packet_id);
+    case AQL_AGENT_DISPATCH: queue->current.packet = packet->agent; return agent_job_start(&queue->current);
+    case AQL_BARRIER_AND:
+    case AQL_BARRIER_OR:
+        if (!queue->command && any_has_failed(packet->barrier.signals, AQL_BARRIER_SIGNALS))
+            dispatch->status = HYRT_DEPENDENCY_FAILED;
+        return false;
+    default: dispatch->status = HYRT_BAD_PACKET; return false;
+    }
+}
+
+/* ---- The owner's loop ---- */
+
+/* A negative signal has failed, and will not come to 0. */
+static bool may_start(const void *context)
+{
+    const union aql_packet *packet = context;
+    unsigned type = packet->header & AQL_TYPE_MASK;
+    if (type != AQL_BARRIER_AND && type != AQL_BARRIER_OR)
+        return true;
+    bool all = true, any = false;
+    for (int i = 0; i < AQL_BARRIER_SIGNALS; i++) {
+        const struct hyrt_signal *signal = packet->barrier.signals[i];
+        if (signal && signal->value > 0)
+            all = false;
+        else if (signal)
+            any = true;
+    }
+    return type == AQL_BARRIER_AND ? all : any;
+}
+
+static void resume_after_signal(struct watch *watch)
+{
+    process((struct hyrt_queue *)((char *)watch - offsetof(struct hyrt_queue, watch)));
+}
+
+/* False if ownership has passed on. */
+static bool run_packets(struct hyrt_queue *queue)
+{
+    struct hyrt_ring *ring = &queue->ring;
+    while (!queue->is_stopped) {
+        uint64_t index = ring->read_index;
+        union aql_packet *slot = &ring->packets[index & (ring->size - 1)];
+        if ((slot->header & AQL_TYPE_MASK) == AQL_INVALID) {
+            if (!queue->backlog)
+                break;
+            refill_ring(queue);
+            continue;
+        }
+        if (!may_start(slot) &&
+            watch_unless(&queue->watch, slot->barrier.signals, AQL_BARRIER_SIGNALS, may_start, slot))
+            return false;
+
+        union aql_packet packet = {.dispatch = slot->dispatch};
+        queue->command = queue->commands[index & (ring->size - 1)];
+        atomic_store_explicit(&slot->header, AQL_INVALID, memory_order_relaxed);
+        atomic_store_explicit(&ring->read_index, index + 1, memory_order_release);
+        if (start_packet(queue, &packet, index)) {
+            wake_waiters(queue); /* to come and work */
+            return false;
+        }
+        retire_packet(queue);
+    }
+    return true;
+}
+
+static void process(struct hyrt_queue *queue)
+{
+    while (run_packets(queue)) {
+        uint32_t quiet = OWNED;
+        if (atomic_compare_exchange_strong(&queue->state, &quiet, 0)) {
+            hyrt_queue_release(queue);
+            return;
+        }
+        queue->state = OWNED;
+    }
+}
+
+void hyrt_queue_doorbell(struct hyrt_queue *queue)
+{
+    uint32_t state = 0;
+    while (!atomic_compare_exchange_weak(&queue->state, &state, state ? OWNED | RUNG : OWNED))
+        continue;
+    if (!state) {
+        queue->references++;
+        process(queue);
+    }
+}
+
+/* ---- Waiting ---- */
+
+struct queue_wait {
+    const struct hyrt_queue *queue;
+    const struct hyrt_task *task;
+    uint64_t packet_count;
+    uint32_t epoch;
+};
+
+static bool wait_is_over(const void *context)
+{
+    const struct queue_wait *wait = context;
+    if (wait->task)
+        return wait->task->done.value <= 0;
+    return wait->queue->retired >= wait->packet_count || wait->queue->is_stopped;
+}
+
+static bool wait_has_news(const void *context)
+{
+    return wait_is_over(context) || pool_epoch() != ((const struct queue_wait *)context)->epoch;
+}
+
+/* It works only on what it would have to wait for anyway: other kernels may be waiting for this thread. */
+void hyrt_queue_wait(struct hyrt_queue *queue, const struct hyrt_task *task)
+{
+    struct queue_wait wait = {queue, task, MAX(queue->submitted, queue->ring.write_index), 0};
+    while (!wait_is_over(&wait)) {
+        wait.epoch = pool_epoch();
+        pool_help(&queue->current.dispatch.job, wait_is_over, &wait);
+        wait_until(queue, wait_has_news, &wait, HYRT_FOREVER);
+    }
+}
+
+/* ---- Life ---- */
+
+struct hyrt_queue *hyrt_queue_create(const struct hyrt_agent *agent, uint32_t size)
+{
+    struct hyrt_queue *queue = calloc(1, sizeof *queue);
+    if (!queue)
+        return NULL;
+    size = size ? size : DEFAULT_RING_SIZE;
+    queue->agent = agent;
+    queue->references = 1;
+    queue->watch.fire = resume_after_signal;
+    queue->current.dispatch.job.finish = resume_after_job;
+    queue->current.dispatch.state = calloc(1, MAX(agent->ops->dispatch_state_size, 1));
+    queue->commands = (struct command **)calloc(size, sizeof *queue->commands);
+    queue->ring.packets = aligned_alloc(sizeof(union aql_packet), size * sizeof(union aql_packet));
+    queue->ring.size = size;
+    pthread_mutex_init(&queue->writer_lock, NULL);
+    if (!queue->current.dispatch.state || !queue->commands || !queue->ring.packets) {
+        hyrt_queue_release(queue);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < size; i++)
+        queue->ring.packets[i].dispatch = (struct aql_dispatch){.header = AQL_INVALID};
+    return queue;
+}
+
+void hyrt_queue_release(struct hyrt_queue *queue)
+{
+    if (--queue->references)
+        return;
+    pthread_mutex_destroy(&queue->writer_lock);
+    free(queue->printf_buffer);
+    free(queue->ring.packets);
+    free((void *)queue->commands);
+    free(queue->current.dispatch.state);
+    free(queue);
+}

@@ -1,0 +1,45 @@
+/* Between the hyrt_enqueue functions, which make commands, and the queue that runs them. */
+#pragma once
+
+#include "runtime/device.h"
+
+/* A packet of our own making, with what must live until it is done. */
+struct command {
+    union aql_packet packet;
+    struct command *next; /* while it waits for room in the ring */
+    struct hyrt_task *task;
+    struct hyrt_executable *executable;
+    void *printf_argument; /* where in the kernarg segment the printf buffer's address goes, or NULL */
+    void *payload;
+    uint32_t buffer_count;
+    struct hyrt_buffer *buffers[];
+};
+
+/* A command with a zeroed packet, room for so many buffers, and a payload. NULL if memory ran out. */
+struct command *command_create(uint32_t buffer_limit, size_t payload_size, size_t payload_alignment);
+void command_destroy(struct command *command);
+
+/* Keeps the buffer alive, and returns its memory. */
+char *command_use(struct command *command, struct hyrt_buffer *buffer);
+
+/* Queues the command behind barriers for the task's dependencies. It takes over the command, which may be
+ * NULL if there was no memory for it. */
+enum hyrt_status command_submit(struct hyrt_queue *queue, struct command *command, struct hyrt_task *task);
+
+const struct hyrt_agent *queue_agent(const struct hyrt_queue *queue);
+
+/* Writes a list of commands, with none of another thread's in between, and rings the doorbell. */
+void queue_append(struct hyrt_queue *queue, struct command *list);
+
+/* Checks a dispatch packet against the agent and its kernel. */
+enum hyrt_status dispatch_check(const struct hyrt_agent *agent, const struct aql_dispatch *packet,
+                                struct diag *log);
+
+/* The job in hand, and for an agent dispatch its packet. */
+struct agent_job {
+    struct dispatch dispatch;
+    struct aql_agent packet;
+};
+
+/* Starts an agent dispatch; the result is as of a device's `start`. */
+bool agent_job_start(struct agent_job *job);
