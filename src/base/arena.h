@@ -59,5 +59,5 @@ void *arena_grow(struct arena *arena, void *items, uint32_t *capacity, size_t ne
 
 /* `item` points at each element in turn. The vector must not grow meanwhile. */
 #define VEC_FOR_EACH(item, vec) \
-    for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count; item++)
+    for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count; item++)
 /* NOLINTEND(bugprone-sizeof-expression,bugprone-macro-parentheses) */

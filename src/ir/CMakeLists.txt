@@ -1,1 +1,1 @@
-halyard_room(ir USES hy_base m)
+halyard_room(ir USES hy_hsail m)

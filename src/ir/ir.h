@@ -65,6 +65,9 @@ enum ir_relation { IR_LESS = 1, IR_EQUAL = 2, IR_GREATER = 4, IR_UNORDERED = 8 }
 /* Promises of ADD, SUB, MUL and SHL. A result that breaks one is unspecified. */
 enum { IR_NO_SIGNED_WRAP = 1 << 0, IR_NO_UNSIGNED_WRAP = 1 << 1 };
 
+/* A promise of LOAD: the memory is always there and never changes, so the load is as good as pure. */
+enum { IR_INVARIANT = 1 << 2 };
+
 /* What QUERY asks. Those that come in threes are followed by their y and z. Addresses are i64, the
  * rest i32 unless noted. */
 enum ir_query {
@@ -82,11 +85,14 @@ enum ir_query {
     IR_Q_COMPLETION_SIGNAL, /* i64 */
     IR_Q_UNIT_ID,
     IR_Q_LAST_UNIT_ID,
+    IR_Q_GROUP_BYTES, /* the size of the segment, with its dynamic part */
+    IR_Q_PRIVATE_BYTES,
     IR_Q_KERNARG_BASE,
     IR_Q_DATA_BASE,    /* the program's global and readonly variables */
     IR_Q_GROUP_BASE,   /* the flat address of this group's segment */
     IR_Q_PRIVATE_BASE, /* and of this work-item's */
-    /* SIMT lowering puts these in place of the ids. */
+    /* SIMT lowering's own; the last two take the place of the ids. */
+    IR_Q_SCRATCH_WORD, /* the address of an i32 that the group shares */
     IR_Q_SLICE_LANE,
     IR_Q_SLICE_ORIGIN,
     IR_Q_COUNT = IR_Q_SLICE_ORIGIN + 3
@@ -190,8 +196,9 @@ struct ir_kernel {
     bool observes_wave;                /* so it runs at exactly wave_size */
     bool observes_group;               /* so it runs in groups of the requested shape */
     bool can_wait;                     /* it may spin until other work-items, or the host, act */
-    bool has_barrier;
-    bool private_escapes; /* it takes the flat address of private memory */
+    bool has_barrier, has_loop;
+    uint8_t dimensions_used; /* bit d: it reads an id of dimension d */
+    bool private_escapes;    /* it takes the flat address of private memory */
 };
 
 struct ir_func {
@@ -225,6 +232,16 @@ static inline unsigned ir_succ_count(const struct ir_block *block)
 static inline bool ir_has_flag(const struct ir_inst *inst, unsigned flag)
 {
     return ir_op_info[inst->op].flags & flag;
+}
+
+static inline bool ir_is_pure(const struct ir_inst *inst)
+{
+    return ir_has_flag(inst, OPF_PURE) || (inst->flags & IR_INVARIANT);
+}
+
+static inline bool ir_is_undef(const struct ir_func *fn, ir_ref ref)
+{
+    return ir_at(fn, ref)->op == OP_UNDEF;
 }
 
 /* The values that an instruction or phi uses. Some may be IR_NONE. */

@@ -14,9 +14,13 @@ enum {
     OPF_CONVERGENT = 1 << 4, /* involves other work-items */
     OPF_ITEM = 1 << 5,       /* only in one work-item's program */
     OPF_WIDE = 1 << 6,       /* only in a widened program */
+    OPF_COMPARES = 1 << 7,
+    OPF_CONVERTS = 1 << 8,
 };
 
 #define OPF_ABELIAN (OPF_PURE | OPF_COMMUTES)
+#define OPF_RELATION (OPF_PURE | OPF_COMPARES)
+#define OPF_CAST (OPF_PURE | OPF_CONVERTS)
 #define OPF_UPDATES (OPF_READS | OPF_WRITES)
 
 /* clang-format off */
@@ -66,26 +70,26 @@ enum {
     X(FRCP,         "frcp",         1, OPF_PURE)            /* to 2 ULP, alike at every lane count */        \
     X(FRSQRT,       "frsqrt",       1, OPF_PURE)            /* likewise */                                   \
     /* Comparisons give booleans. The integer ones do not take booleans. */                                  \
-    X(EQ,           "eq",           2, OPF_ABELIAN)                                                          \
-    X(NE,           "ne",           2, OPF_ABELIAN)                                                          \
-    X(LT_S,         "lt.s",         2, OPF_PURE)                                                             \
-    X(LT_U,         "lt.u",         2, OPF_PURE)                                                             \
-    X(LE_S,         "le.s",         2, OPF_PURE)                                                             \
-    X(LE_U,         "le.u",         2, OPF_PURE)                                                             \
-    X(FCMP,         "fcmp",         2, OPF_PURE)            /* is the ir_relation in the set imm? */         \
+    X(EQ,           "eq",           2, OPF_RELATION | OPF_COMMUTES)                                          \
+    X(NE,           "ne",           2, OPF_RELATION | OPF_COMMUTES)                                          \
+    X(LT_S,         "lt.s",         2, OPF_RELATION)                                                         \
+    X(LT_U,         "lt.u",         2, OPF_RELATION)                                                         \
+    X(LE_S,         "le.s",         2, OPF_RELATION)                                                         \
+    X(LE_U,         "le.u",         2, OPF_RELATION)                                                         \
+    X(FCMP,         "fcmp",         2, OPF_RELATION)        /* is the ir_relation in the set imm? */         \
     X(SELECT,       "select",       3, OPF_PURE)            /* (boolean, a, b); a and b are no booleans */   \
     /* Conversions. From float to integer they truncate, and are unspecified out of range. */                \
-    X(SEXT,         "sext",         1, OPF_PURE)            /* i32 to i64 */                                 \
-    X(ZEXT,         "zext",         1, OPF_PURE)                                                             \
-    X(TRUNC,        "trunc",        1, OPF_PURE)            /* i64 to i32 */                                 \
-    X(BITCAST,      "bitcast",      1, OPF_PURE)            /* between integer and float of one size */      \
-    X(S_TO_F,       "s2f",          1, OPF_PURE)                                                             \
-    X(U_TO_F,       "u2f",          1, OPF_PURE)                                                             \
-    X(F_TO_S,       "f2s",          1, OPF_PURE)                                                             \
-    X(F_TO_U,       "f2u",          1, OPF_PURE)                                                             \
-    X(F_TO_F,       "f2f",          1, OPF_PURE)                                                             \
-    X(HALF_TO_F,    "half2f",       1, OPF_PURE)            /* the low 16 bits of an i32, to f32 */          \
-    X(F_TO_HALF,    "f2half",       1, OPF_PURE)            /* f32 to zero-extended i32, by ir_rounding */   \
+    X(SEXT,         "sext",         1, OPF_CAST)            /* i32 to i64 */                                 \
+    X(ZEXT,         "zext",         1, OPF_CAST)                                                             \
+    X(TRUNC,        "trunc",        1, OPF_CAST)            /* i64 to i32 */                                 \
+    X(BITCAST,      "bitcast",      1, OPF_CAST)            /* between integer and float of one size */      \
+    X(S_TO_F,       "s2f",          1, OPF_CAST)                                                             \
+    X(U_TO_F,       "u2f",          1, OPF_CAST)                                                             \
+    X(F_TO_S,       "f2s",          1, OPF_CAST)                                                             \
+    X(F_TO_U,       "f2u",          1, OPF_CAST)                                                             \
+    X(F_TO_F,       "f2f",          1, OPF_CAST)                                                             \
+    X(HALF_TO_F,    "half2f",       1, OPF_CAST)            /* the low 16 bits of an i32, to f32 */          \
+    X(F_TO_HALF,    "f2half",       1, OPF_CAST)            /* f32 to zero-extended i32, by ir_rounding */   \
     /* Memory: see struct ir_access. The address is args[0] + imm. A vector LOAD or STORE has one scalar     \
      * address and consecutive lanes. In a vector access `mask` may be IR_NONE for all lanes; a lane that    \
      * is off touches no memory and reads as an unspecified value. */                                        \
@@ -98,7 +102,7 @@ enum {
     X(QUERY,        "query",        0, OPF_PURE | OPF_ITEM) /* imm is an ir_query */                         \
     X(BARRIER,      "barrier",      0, OPF_UPDATES | OPF_CONVERGENT | OPF_ITEM)                              \
     X(BALLOT,       "ballot",       1, OPF_CONVERGENT | OPF_ITEM) /* i64: active lanes where it holds */     \
-    X(SHUFFLE,      "shuffle",      2, OPF_CONVERGENT | OPF_ITEM) /* (value, i32 lane that is active) */     \
+    X(SHUFFLE,      "shuffle",      2, OPF_CONVERGENT | OPF_ITEM) /* (i32, lane); unspecified if idle */     \
     /* Variables, which exist only until ir_build_ssa. imm is their number. */                               \
     X(GET,          "get",          0, OPF_READS | OPF_ITEM)                                                 \
     X(SET,          "set",          1, OPF_WRITES | OPF_ITEM)                                                \
@@ -109,7 +113,7 @@ enum {
     X(EXTRACT,      "extract",      1, OPF_PURE | OPF_WIDE) /* lane imm; never boolean */                    \
     X(HALF,         "half",         1, OPF_PURE | OPF_WIDE) /* imm 0: the low lanes; 1: the high */          \
     X(CONCAT,       "concat",       2, OPF_PURE | OPF_WIDE) /* (low, high) */                                \
-    X(PERMUTE,      "permute",      2, OPF_PURE | OPF_WIDE) /* (a, integer lanes below the count) */         \
+    X(PERMUTE,      "permute",      2, OPF_PURE | OPF_WIDE) /* (a, indices below the lane count) */         \
     X(PERMUTE2,     "permute2",     3, OPF_PURE | OPF_WIDE) /* (a, b, VCONST lanes of a then b) */           \
     X(MASK_BITS,    "maskbits",     1, OPF_PURE | OPF_WIDE) /* boolean lanes to the low bits of an i32 */    \
     X(BITS_MASK,    "bitsmask",     1, OPF_PURE | OPF_WIDE) /* the reverse; higher bits are ignored */       \
@@ -128,7 +132,7 @@ enum ir_op { IR_OPS(X) OP_COUNT };
 
 struct ir_op_info {
     const char *text;
-    unsigned char arg_count, flags;
+    unsigned short arg_count, flags;
 };
 
 extern const struct ir_op_info ir_op_info[OP_COUNT];

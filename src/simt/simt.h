@@ -44,6 +44,6 @@ struct simt_shape {
     uint16_t tile[3];
     uint16_t extent[3]; /* of the tiles that this code runs; 0 if smaller than `tile` and read at run time */
     struct simt_width width;
-    bool is_large;   /* an id may reach 2^31 */
+    bool is_large;   /* a grid size or global offset may reach 2^30 */
     bool has_offset; /* a global offset is not 0 */
 };

@@ -75,6 +75,8 @@ static uint64_t query(const struct machine *m, const struct item *item, unsigned
     case IR_Q_COMPLETION_SIGNAL: return launch->completion_signal;
     case IR_Q_UNIT_ID: return m->unit;
     case IR_Q_LAST_UNIT_ID: return launch->unit_count - 1;
+    case IR_Q_GROUP_BYTES: return launch->group_size;
+    case IR_Q_PRIVATE_BYTES: return m->fn->kernel->private_size;
     case IR_Q_KERNARG_BASE: return (uintptr_t)launch->kernarg;
     case IR_Q_DATA_BASE: return (uintptr_t)launch->data;
     case IR_Q_GROUP_BASE: return (uintptr_t)m->group_memory;

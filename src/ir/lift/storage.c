@@ -1,0 +1,159 @@
+/* Where variables live. A private, spill or arg variable that is only ever reached at fixed places, in
+ * cells of one size, becomes plain values: that gives the compiler's spills back to the registers. */
+#include "ir/cfg.h"
+#include "ir/lift/lifter.h"
+
+#include <inttypes.h>
+
+enum { MAX_SEGMENT_SIZE = 1 << 26, MAX_CELLS = 4096 };
+
+static bool is_per_item(const BrigDirectiveVariable *variable)
+{
+    return variable->segment == BRIG_SEGMENT_PRIVATE || variable->segment == BRIG_SEGMENT_SPILL ||
+           variable->segment == BRIG_SEGMENT_ARG;
+}
+
+static uint32_t reserve(struct lifter *l, uint32_t *used, const struct ir_object *object, uint32_t alignment)
+{
+    uint64_t offset = round_up(*used, alignment);
+    if (object->size > MAX_SEGMENT_SIZE || offset + object->size > MAX_SEGMENT_SIZE) {
+        lift_error(l, "'%s' (%" PRIu64 " bytes) takes kernel '%s' past the limit of %d bytes of %s memory",
+                   object->name, object->size, l->kernel->name, MAX_SEGMENT_SIZE,
+                   object->space == IR_SPACE_GROUP ? "group" : "private");
+        return 0;
+    }
+    *used = (uint32_t)(offset + object->size);
+    return (uint32_t)offset;
+}
+
+static uint32_t new_object(struct lifter *l, struct hsail_definition definition)
+{
+    const BrigDirectiveVariable *variable = (const BrigDirectiveVariable *)definition.entry;
+    struct brig_bytes name = brig_bytes(definition.module, variable->name);
+    struct ir_object object = {.name = arena_string(l->arena, name.chars, name.length),
+                               .space = variable->segment == BRIG_SEGMENT_GLOBAL ? IR_SPACE_GLOBAL
+                                                                                 : IR_SPACE_CONSTANT,
+                               .argument = -1,
+                               .offset = definition.data_offset,
+                               .size = brig_variable_size(variable)};
+    struct storage storage = {.alignment = brig_variable_alignment(variable)};
+
+    if (is_per_item(variable)) {
+        object.space = IR_SPACE_PRIVATE;
+        storage.address = ir_append(l->b.fn, 0, (struct ir_inst){.op = OP_CONST, .type = IR_I32});
+    } else if (variable->segment == BRIG_SEGMENT_GROUP) {
+        object.space = IR_SPACE_GROUP;
+        object.offset = reserve(l, &l->kernel->group_size, &object, storage.alignment);
+    }
+    for (uint32_t i = 0; variable->segment == BRIG_SEGMENT_KERNARG && i < l->source->abi.arg_count; i++)
+        if (l->source->abi.args[i].variable == variable) {
+            object.argument = (int32_t)i;
+            object.offset = l->source->abi.args[i].offset;
+        }
+    if (l->storage.count > UINT16_MAX)
+        lift_error(l, "kernel '%s' is past the limit of %d variables", l->kernel->name, UINT16_MAX);
+    VEC_PUSH(l->arena, l->kernel->objects, object);
+    VEC_PUSH(l->arena, l->storage, storage);
+    return l->storage.count - 1;
+}
+
+/* 0 after an error. */
+uint32_t object_of(struct lifter *l, uint32_t code_offset)
+{
+    const BrigDirectiveVariable *named = brig_code(l->frame->module, code_offset);
+    bool is_local =
+        is_per_item(named) && named->linkage != BRIG_LINKAGE_PROGRAM && named->linkage != BRIG_LINKAGE_MODULE;
+    struct hsail_definition definition = {l->frame->module, &named->base, 0};
+    if (!is_local)
+        definition = hsail_resolve(l->program, l->frame->module, code_offset);
+    if (!definition.entry) {
+        struct brig_bytes name = brig_bytes(l->frame->module, named->name);
+        lift_error(l, "variable '%.*s' is declared but never defined", (int)name.length, name.chars);
+        return 0;
+    }
+    uint32_t *object =
+        entry_map_at(l->arena, is_local ? &l->frame->locals : &l->shared_objects, definition.entry);
+    if (!*object)
+        *object = new_object(l, definition);
+    return *object;
+}
+
+ir_ref address_of_object(struct lifter *l, uint32_t object)
+{
+    const struct ir_object *named = &l->kernel->objects.items[object];
+    if (named->space == IR_SPACE_PRIVATE)
+        return l->storage.items[object].address;
+    if (named->space == IR_SPACE_GROUP)
+        return ir_i32(&l->b, named->offset);
+    return ir_with_const(&l->b, OP_ADD,
+                         ir_query(&l->b, named->argument < 0 ? IR_Q_DATA_BASE : IR_Q_KERNARG_BASE),
+                         named->offset);
+}
+
+void note_access(struct lifter *l, uint32_t object, bool is_indexed, uint64_t offset, unsigned size)
+{
+    struct storage *storage = &l->storage.items[object];
+    uint64_t object_size = l->kernel->objects.items[object].size;
+    if (is_indexed || (storage->cell_size && storage->cell_size != size) || offset % size ||
+        object_size / size > MAX_CELLS || offset / size >= object_size / size)
+        storage->needs_memory = true;
+    storage->cell_size = (uint8_t)size;
+}
+
+/* The value that a load gives; IR_NONE for a store. */
+static ir_ref access_cell(struct ir_builder *b, struct ir_inst inst, uint32_t first_variable)
+{
+    uint64_t variable = first_variable + inst.imm / inst.access.size;
+    b->loc = inst.loc;
+    if (inst.op == OP_STORE) {
+        ir_emit(b, (struct ir_inst){.op = OP_SET, .args = {bits_of_real(b, inst.args[2])}, .imm = variable});
+        return IR_NONE;
+    }
+    ir_ref cell =
+        ir_emit(b, (struct ir_inst){.op = OP_GET, .type = ir_integer_like(inst.type), .imm = variable});
+    return ir_convert(b, OP_BITCAST, inst.type,
+                      ir_extend(b, cell, 8 * inst.access.size, inst.access.is_signed));
+}
+
+static void turn_accesses_into_variables(struct ir_builder *b, const uint32_t *first_variable)
+{
+    struct ir_func *fn = b->fn;
+    ir_ref_vec replacement = {0};
+    while (replacement.count < fn->insts.count)
+        VEC_PUSH(fn->arena, replacement, IR_NONE);
+    for (b->block = 0; b->block < fn->blocks.count; b->block++) {
+        ir_ref_vec insts = ir_block_at(fn, b->block)->insts;
+        ir_block_at(fn, b->block)->insts = (ir_ref_vec){0};
+        VEC_FOR_EACH (ref, insts) {
+            uint32_t first = first_variable[ir_at(fn, *ref)->access.object];
+            if (first)
+                replacement.items[*ref] = access_cell(b, *ir_at(fn, *ref), first - 1);
+            else
+                VEC_PUSH(fn->arena, ir_block_at(fn, b->block)->insts, *ref);
+        }
+    }
+    while (replacement.count < fn->insts.count)
+        VEC_PUSH(fn->arena, replacement, IR_NONE);
+    ir_replace_uses(fn, replacement.items);
+}
+
+void place_private_objects(struct lifter *l)
+{
+    struct ir_func *fn = l->b.fn;
+    uint32_t *first_variable = ARENA_ARRAY(l->arena, uint32_t, l->storage.count); /* 1 + it; 0 in memory */
+    bool any_variables = false;
+    for (uint32_t i = 1; i < l->storage.count; i++) {
+        struct ir_object *object = &l->kernel->objects.items[i];
+        const struct storage *storage = &l->storage.items[i];
+        if (object->space == IR_SPACE_PRIVATE && storage->needs_memory) {
+            object->offset = reserve(l, &l->kernel->private_size, object, storage->alignment);
+            ir_at(fn, storage->address)->imm = object->offset;
+        } else if (object->space == IR_SPACE_PRIVATE && storage->cell_size) {
+            first_variable[i] = 1 + l->variable_count;
+            l->variable_count += (uint32_t)(object->size / storage->cell_size);
+            any_variables = true;
+        }
+    }
+    if (any_variables)
+        turn_accesses_into_variables(&l->b, first_variable);
+}
