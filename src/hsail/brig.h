@@ -124,9 +124,14 @@ static inline bool brig_bytes_equal(struct brig_bytes a, struct brig_bytes b)
     return a.length == b.length && memcmp(a.chars, b.chars, a.length) == 0;
 }
 
+static inline struct brig_bytes brig_string(const char *string)
+{
+    return (struct brig_bytes){string, (uint32_t)strlen(string)};
+}
+
 static inline bool brig_bytes_are(struct brig_bytes bytes, const char *string)
 {
-    return brig_bytes_equal(bytes, (struct brig_bytes){string, (uint32_t)strlen(string)});
+    return brig_bytes_equal(bytes, brig_string(string));
 }
 
 /* The two arguments of a "%.*s". */

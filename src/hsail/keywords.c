@@ -57,3 +57,27 @@ const char *hsail_segment_name(BrigSegment8_t segment)
         return name;
     return segment == BRIG_SEGMENT_FLAT ? "flat" : "none";
 }
+
+const struct property image_properties[] = {
+    {"geometry", &geometry_keywords, offsetof(BrigOperandConstantImage, geometry)},
+    {"width", NULL, offsetof(BrigOperandConstantImage, width)},
+    {"height", NULL, offsetof(BrigOperandConstantImage, height)},
+    {"depth", NULL, offsetof(BrigOperandConstantImage, depth)},
+    {"array", NULL, offsetof(BrigOperandConstantImage, array)},
+    {"channel_type", &channel_type_keywords, offsetof(BrigOperandConstantImage, channelType)},
+    {"channel_order", &channel_order_keywords, offsetof(BrigOperandConstantImage, channelOrder)},
+    {0},
+};
+
+const struct property sampler_properties[] = {
+    {"coord", &coord_keywords, offsetof(BrigOperandConstantSampler, coord)},
+    {"filter", &filter_keywords, offsetof(BrigOperandConstantSampler, filter)},
+    {"addressing", &addressing_keywords, offsetof(BrigOperandConstantSampler, addressing)},
+    {0},
+};
+
+uint64_t property_value(const struct property *property, const void *constant)
+{
+    const uint8_t *member = (const uint8_t *)constant + property->offset;
+    return property->keywords ? *member : brig_u64(*(const BrigUInt64 *)member);
+}

@@ -21,3 +21,14 @@ static inline const char *keyword_name(const struct keywords *keywords, unsigned
 {
     return value < keywords->count ? keywords->names[value] : NULL;
 }
+
+/* A member of an image or sampler constant. */
+struct property {
+    const char *name;                /* NULL ends a table */
+    const struct keywords *keywords; /* of a one-byte member; NULL for a 64-bit size */
+    size_t offset;
+};
+
+extern const struct property image_properties[], sampler_properties[];
+
+uint64_t property_value(const struct property *property, const void *constant);

@@ -46,8 +46,7 @@ static const BrigDirectiveVariable *as_data_variable(const BrigBase *entry)
     if (!entry || entry->kind != BRIG_KIND_DIRECTIVE_VARIABLE || !symbol_is_definition(entry))
         return NULL;
     const BrigDirectiveVariable *variable = (const BrigDirectiveVariable *)entry;
-    bool is_data = variable->segment == BRIG_SEGMENT_GLOBAL || variable->segment == BRIG_SEGMENT_READONLY;
-    return is_data ? variable : NULL;
+    return is_data_segment(variable->segment) ? variable : NULL;
 }
 
 /* The names among which the symbol is known; NULL if it is local to a function. */
@@ -78,12 +77,10 @@ static bool place_variable(struct linker *linker, struct hsail_definition *defin
 
 static bool add_kernel(struct linker *linker, const struct brig_module *module, const BrigBase *entry)
 {
-    struct brig_bytes name = brig_name(module, entry);
-    struct hsail_kernel kernel = {.name = arena_string(linker->arena, name.chars + 1, name.length - 1),
-                                  .module = module,
-                                  .entry = (const BrigDirectiveExecutable *)entry};
+    struct hsail_kernel kernel = {.module = module, .entry = (const BrigDirectiveExecutable *)entry};
     if (!abi_read_kernel(linker->arena, module, kernel.entry, &kernel.abi, linker->diag))
         return false;
+    kernel.name = kernel.abi.name;
     VEC_PUSH(linker->arena, linker->kernels, kernel);
     return true;
 }
@@ -138,6 +135,8 @@ static bool gather_module(struct linker *linker, struct unit *unit)
     if (brig_header(module)->machineModel != brig_header(first)->machineModel)
         return brig_error(module, brig_header(module), linker->diag,
                           "this module's machine model is not that of %s", first->name);
+    if (!abi_check_version(module, linker->diag))
+        return false;
     BRIG_FOR_EACH (entry, module, module->code_begin, module->code_end)
         if (is_symbol(entry) && !gather_symbol(linker, unit, entry))
             return false;
@@ -167,11 +166,9 @@ static bool read_integer(const struct brig_module *module, uint32_t operand, uin
     const BrigOperandConstantBytes *constant = brig_operand(module, operand);
     if (constant->base.kind != BRIG_KIND_OPERAND_CONSTANT_BYTES || !type_is_integer(constant->type))
         return false;
-    struct brig_bytes bytes = brig_bytes(module, constant->bytes);
-    *value = 0;
-    memcpy(value, bytes.chars, bytes.length);
+    *value = constant_bits(module, constant);
     if (type_is_signed(constant->type))
-        *value = (uint64_t)sign_extend(*value, 8 * bytes.length);
+        *value = (uint64_t)sign_extend(*value, hsail_type_bits(constant->type));
     return true;
 }
 
@@ -215,12 +212,11 @@ static bool read_address_pragma(struct linker *linker, const struct brig_module 
 
 static bool gather_relocations(struct linker *linker, const struct brig_module *module)
 {
-    for (uint32_t offset = module->code_begin; offset < module->code_end;) {
+    for (uint32_t offset = module->code_begin; offset < module->code_end;
+         offset = next_in_module(module, offset)) {
         const BrigBase *entry = brig_code(module, offset);
         if (entry->kind == BRIG_KIND_DIRECTIVE_PRAGMA && !read_address_pragma(linker, module, entry))
             return false;
-        offset = brig_is_executable(entry) ? ((const BrigDirectiveExecutable *)entry)->nextModuleEntry
-                                           : offset + entry->byteCount;
     }
     return true;
 }

@@ -23,7 +23,7 @@ uint64_t brig_variable_size(const BrigDirectiveVariable *variable)
 
 uint32_t brig_variable_alignment(const BrigDirectiveVariable *variable)
 {
-    return variable->align ? 1U << (variable->align - 1) : type_bytes(variable->type);
+    return alignment_bytes(variable->align);
 }
 
 bool is_symbol(const BrigBase *entry)
@@ -50,7 +50,7 @@ BrigLinkage8_t symbol_linkage(const BrigBase *entry)
     return ((const BrigDirectiveExecutable *)entry)->linkage;
 }
 
-static const char *variable_difference(const BrigDirectiveVariable *a, const BrigDirectiveVariable *b)
+const char *variable_difference(const BrigDirectiveVariable *a, const BrigDirectiveVariable *b)
 {
     uint64_t dim_a = brig_u64(a->dim), dim_b = brig_u64(b->dim);
     if (a->type != b->type)
@@ -67,7 +67,7 @@ static const char *variable_difference(const BrigDirectiveVariable *a, const Bri
     return dim_a && dim_b && dim_a != dim_b ? "array size" : NULL;
 }
 
-bool same_formals(const BrigDirectiveExecutable *a, const BrigDirectiveExecutable *b)
+static bool same_formals(const BrigDirectiveExecutable *a, const BrigDirectiveExecutable *b)
 {
     if (a->outArgCount != b->outArgCount || a->inArgCount != b->inArgCount)
         return false;
@@ -93,7 +93,6 @@ const char *symbol_difference(const BrigBase *a, const BrigBase *b)
     return NULL;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): an aggregate holds arrays, and those hold no lists */
 uint64_t lay_out_constant(const struct brig_module *module, const BrigBase *constant, uint8_t *bytes,
                           uint64_t at)
 {
@@ -112,7 +111,42 @@ uint64_t lay_out_constant(const struct brig_module *module, const BrigBase *cons
         return at;
     }
     case BRIG_KIND_OPERAND_ALIGN:
-        return round_up(at, 1U << (((const BrigOperandAlign *)constant)->align - 1));
+        return round_up(at, alignment_bytes(((const BrigOperandAlign *)constant)->align));
     default: return at + type_bytes(BRIG_TYPE_SAMP);
     }
+}
+
+uint64_t constant_bits(const struct brig_module *module, const BrigOperandConstantBytes *constant)
+{
+    struct brig_bytes bytes = brig_bytes(module, constant->bytes);
+    uint64_t bits = 0;
+    memcpy(&bits, bytes.chars, MIN(bytes.length, sizeof bits));
+    return bits;
+}
+
+const char *symbol_kind_name(const BrigBase *entry)
+{
+    switch (entry->kind) {
+    case BRIG_KIND_DIRECTIVE_KERNEL: return "kernel";
+    case BRIG_KIND_DIRECTIVE_FUNCTION: return "function";
+    case BRIG_KIND_DIRECTIVE_INDIRECT_FUNCTION: return "indirect function";
+    case BRIG_KIND_DIRECTIVE_SIGNATURE: return "signature";
+    case BRIG_KIND_DIRECTIVE_FBARRIER: return "fbarrier";
+    case BRIG_KIND_DIRECTIVE_LABEL: return "label";
+    default: return "variable";
+    }
+}
+
+BrigAllocation8_t usual_allocation(BrigSegment8_t segment)
+{
+    if (segment == BRIG_SEGMENT_GLOBAL)
+        return BRIG_ALLOCATION_PROGRAM;
+    return segment == BRIG_SEGMENT_READONLY ? BRIG_ALLOCATION_AGENT : BRIG_ALLOCATION_AUTOMATIC;
+}
+
+uint32_t next_in_module(const struct brig_module *module, uint32_t offset)
+{
+    const BrigBase *entry = brig_code(module, offset);
+    return brig_is_executable(entry) ? ((const BrigDirectiveExecutable *)entry)->nextModuleEntry
+                                     : offset + entry->byteCount;
 }

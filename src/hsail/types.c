@@ -61,3 +61,10 @@ BrigRegisterKind16_t type_register_kind(BrigType16_t type)
     default: return BRIG_REGISTER_KIND_SINGLE;
     }
 }
+
+BrigType16_t type_of_constant(BrigType16_t type)
+{
+    if (type == BRIG_TYPE_B128)
+        return BRIG_TYPE_U8X16;
+    return type_is_bits(type) ? (BrigType16_t)(BRIG_TYPE_U8 + log2_floor(type_bytes(type))) : type;
+}

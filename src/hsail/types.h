@@ -12,6 +12,9 @@ bool type_exists(unsigned type);
 /* The b type of the same size. */
 BrigType16_t type_as_bits(BrigType16_t type);
 
+/* The type under which BRIG stores a constant for this one: it has no constants of bit types. */
+BrigType16_t type_of_constant(BrigType16_t type);
+
 /* The kind of register that holds the type. */
 BrigRegisterKind16_t type_register_kind(BrigType16_t type);
 
@@ -86,4 +89,25 @@ static inline bool type_is_image_or_sampler(BrigType16_t type)
 static inline bool type_is_opaque(BrigType16_t type)
 {
     return type_is_image_or_sampler(type) || type_is_signal(type);
+}
+
+/* Whether an integer literal, or WAVESIZE, can stand for a value of the type. */
+static inline bool type_takes_integers(BrigType16_t type)
+{
+    return type_is_integer(type) || (type_is_bits(type) && type != BRIG_TYPE_B128);
+}
+
+static inline BrigAlignment8_t natural_alignment(BrigType16_t type)
+{
+    return (BrigAlignment8_t)(log2_floor(type_bytes(type)) + 1);
+}
+
+static inline uint32_t alignment_bytes(BrigAlignment8_t align)
+{
+    return 1U << (align - 1);
+}
+
+static inline char register_letter(BrigRegisterKind16_t kind)
+{
+    return "csdq"[kind];
 }
