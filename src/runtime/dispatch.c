@@ -112,11 +112,18 @@ static uint64_t reserve_group(uint64_t *end, size_t size)
     return offset;
 }
 
+static bool is_group_arg(const struct kernel_abi *abi, uint32_t index, const struct hyrt_arg *args)
+{
+    const struct kernel_arg *formal = &abi->args[index];
+    return formal->kind == ARG_GROUP ||
+           (!abi->is_described && formal->size == sizeof(uint32_t) && args[index].group_size);
+}
+
 uint64_t hyrt_kernel_group_size(const struct hyrt_kernel *kernel, const struct hyrt_arg *args)
 {
     uint64_t end = kernel->group_size;
     for (uint32_t i = 0; i < kernel->abi->visible_count; i++)
-        if (kernel->abi->args[i].kind == ARG_GROUP)
+        if (is_group_arg(kernel->abi, i, args))
             reserve_group(&end, args[i].group_size);
     return end;
 }
@@ -134,7 +141,7 @@ static void write_kernarg(struct command *command, const struct hyrt_kernel *ker
             memcpy(slot, range->offset, range->dimensions * sizeof *range->offset);
         } else if (formal->kind == ARG_PRINTF_BUFFER) {
             command->printf_argument = slot;
-        } else if (formal->kind == ARG_GROUP) {
+        } else if (is_group_arg(abi, i, args)) {
             uint32_t offset = (uint32_t)reserve_group(&group_end, args[i].group_size);
             memcpy(slot, &offset, sizeof offset);
         } else if (args[i].buffer && formal->size == sizeof(void *)) {

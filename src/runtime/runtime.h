@@ -193,7 +193,7 @@ struct hyrt_arg {
     struct hyrt_buffer *buffer;
     /* The value, of the argument's size; it is copied. NULL gives zeros, such as a null pointer. */
     const void *bytes;
-    size_t group_size; /* ARG_GROUP: bytes to set aside */
+    size_t group_size; /* ARG_GROUP, or a 32-bit ARG_VALUE of plain HSAIL: bytes to set aside */
 };
 
 struct hyrt_range {

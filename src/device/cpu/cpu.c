@@ -2,6 +2,7 @@
 #include "device/cpu/frame.h"
 #include "device/cpu/variant.h"
 #include "device/devices.h"
+#include "finalize/tile_kind.h"
 #include "runtime/float_mode.h"
 #include "runtime/report.h"
 
@@ -15,7 +16,6 @@ enum {
     /* Work of less than this is over before other threads could be of use. */
     SHORT_NS = 5000,
     SHORT_INSTRUCTIONS = 20000, /* summed over work-items */
-    EDGE_KINDS = 8,
     SLICE_LIMIT = 64,
 };
 
@@ -41,8 +41,8 @@ struct cpu_kernel {
 struct tiling {
     uint64_t items;
     uint32_t count[3];
-    uint32_t whole_count[3];         /* one less where the last tile is smaller */
-    simt_entry *entries[EDGE_KINDS]; /* bit d of the index: the tile is such a one along dimension d */
+    uint32_t whole_count[3]; /* one less where the last tile is smaller */
+    simt_entry *entries[TILE_KINDS];
     uint64_t frame_below, frame_above;
 };
 
@@ -86,7 +86,7 @@ static bool plan_tiles(struct dispatch *dispatch)
     struct tiling *tiling = dispatch->state;
     struct simt_shape whole = finalize_shape(survey, launch, cpu.width);
 
-    unsigned may_be_edge = 0, must_be_edge = 0;
+    unsigned last_kind = 0;
     *tiling = (struct tiling){.items = 1};
     dispatch->job.count = 1;
     for (int d = 0; d < 3; d++) {
@@ -95,11 +95,10 @@ static bool plan_tiles(struct dispatch *dispatch)
         tiling->count[d] = tiling->whole_count[d] + has_edge;
         tiling->items *= launch->grid[d];
         dispatch->job.count *= tiling->count[d];
-        may_be_edge |= (unsigned)has_edge << d;
-        must_be_edge |= (unsigned)!tiling->whole_count[d] << d;
+        last_kind |= (unsigned)has_edge << d;
     }
-    for (unsigned edges = must_be_edge; edges <= may_be_edge; edges++) {
-        if (edges & ~may_be_edge || must_be_edge & ~edges)
+    for (unsigned edges = 0; edges <= last_kind; edges++) {
+        if (!tile_kind_occurs(launch, &whole, edges))
             continue;
         struct simt_shape shape = edges ? finalize_edge_shape(survey, launch, whole, edges) : whole;
         const struct variant *variant = variant_get(&kernel->variants, dispatch, cpu.target, &shape);

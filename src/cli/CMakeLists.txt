@@ -1,0 +1,13 @@
+find_package(PNG REQUIRED)
+find_library(ZYDIS Zydis REQUIRED)
+
+# Kernels run in libhalyard.so; `compile` and `finalize` use the rooms below it directly.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(halyard ${sources})
+target_link_libraries(halyard PRIVATE halyard_shared hy_finalize PNG::PNG ${ZYDIS})
+set_target_properties(halyard PROPERTIES INSTALL_RPATH $ORIGIN/../lib BUILD_RPATH_USE_ORIGIN ON)
+install(TARGETS halyard RUNTIME DESTINATION bin)
+
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/finalize/finalize.c)
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
+endif()

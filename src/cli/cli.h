@@ -1,0 +1,49 @@
+/* What the subcommands share. Unlike the library, the command ends itself at the first error. */
+#pragma once
+
+#include "runtime/runtime.h"
+
+enum { EXIT_BAD_INPUT = 1, EXIT_BAD_USAGE = 2 };
+
+_Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);
+_Noreturn void fail_usage(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Shows the messages and empties the log; then ends the command unless `is_ok`. */
+void check(bool is_ok, struct diag *log);
+
+/* In either case of letters. */
+bool has_extension(const char *path, const char *extension);
+
+void read_or_fail(const char *path, struct text *contents);
+void write_or_fail(const char *path, const struct text *contents);
+
+struct flag {
+    const char *name;
+    const char **value; /* NULL if it takes none */
+    bool *is_set;       /* for one that takes none */
+};
+
+/* One run of a subcommand. It runs inside arena_try. */
+struct invocation {
+    struct arena *arena;
+    char **words; /* after the subcommand's name, up to a NULL */
+    const char *input;
+    VEC(const char *) operands; /* after the input */
+    VEC(const char *) build_options;
+};
+
+/* Sorts the words into flags (a list that ends with a NULL name), build options, the input and operands. */
+void parse_words(struct invocation *call, const struct flag *flags, bool takes_operands);
+
+/* Reads "X[,Y[,Z]]" into the first entries of `sizes`, and returns how many there were. */
+uint32_t parse_sizes(const char *flag, const char *text, uint64_t least, uint64_t most, uint64_t sizes[3]);
+
+/* The input as BRIG, a code object or HSAIL text; OpenCL C is compiled. */
+struct hyrt_module load_input(struct invocation *call);
+
+const struct hyrt_agent *default_agent(void);
+
+void command_compile(struct invocation *call);
+void command_finalize(struct invocation *call);
+void command_run(struct invocation *call);
+void command_devices(struct invocation *call);

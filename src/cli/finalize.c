@@ -1,0 +1,161 @@
+#include "cli/cli.h"
+#include "finalize/code_object.h"
+#include "finalize/tile_kind.h"
+
+#include <Zydis/Zydis.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { DEFAULT_GROUP_ITEMS = 256, DEFAULT_GRID_EXTENT = 4096, GROUP_ITEM_LIMIT = 4096 };
+
+struct request {
+    const char *output, *target, *local, *grid, *kernel;
+    bool shows_ir, shows_asm;
+};
+
+struct finalizing {
+    struct arena *arena;
+    const struct request *request;
+    const struct hsail_program *program;
+    enum cpu_target target;
+    uint64_t group[3], grid[3];
+    uint32_t group_dimensions, grid_dimensions; /* 0 if not given */
+    VEC(struct code_variant) variants;
+};
+
+static void print_disassembly(const struct cpu_code *code)
+{
+    for (uint32_t at = 0; at < code->text_size;) {
+        ZydisDisassembledInstruction instruction;
+        if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, at, code->bytes + at,
+                                                code->text_size - at, &instruction)))
+            fail("the byte at %#x starts no instruction", at);
+        printf("%6x:  %s\n", at, instruction.text);
+        at += instruction.info.length;
+    }
+    for (uint32_t at = code->text_size; at < code->size; at++) {
+        if (at == code->text_size || at % 16 == 0)
+            printf("%6x:  db", at);
+        printf(" %02x%s", code->bytes[at], at % 16 == 15 || at + 1 == code->size ? "\n" : "");
+    }
+}
+
+static void add_variant(struct finalizing *work, uint32_t index, struct simt_shape shape)
+{
+    const struct hsail_kernel *kernel = &work->program->kernels[index];
+    struct text dump = {0};
+    struct finalize_options options = {work->target, shape, true, work->request->shows_ir ? &dump : NULL};
+    struct code_variant variant = {.kernel = index, .shape = shape};
+    struct diag log = {0};
+    check(finalize_cpu(work->arena, work->program, kernel, &options, &variant.code, &log), &log);
+    if (dump.failed)
+        fail("out of memory");
+
+    if (work->request->shows_ir || work->request->shows_asm)
+        printf("; kernel %s for %s, %s of %u x %u x %u: %u bytes\n%s", kernel->name,
+               cpu_target_name(work->target),
+               memcmp(shape.tile, shape.extent, sizeof shape.tile) ? "edges of tiles" : "tiles",
+               shape.tile[0], shape.tile[1], shape.tile[2], variant.code.size, text_string(&dump));
+    if (work->request->shows_asm)
+        print_disassembly(&variant.code);
+    text_free(&dump);
+    VEC_PUSH(work->arena, work->variants, variant);
+}
+
+/* The launch that the options describe, with likely values for what they leave out. */
+static struct launch imagine_launch(const struct finalizing *work, const struct hsail_kernel *kernel,
+                                    const struct kernel_survey *survey)
+{
+    const uint32_t *required = kernel->abi.required_group;
+    struct launch launch = {
+        .dimensions = MAX(work->group_dimensions, work->grid_dimensions),
+        .group_size = survey->group_size,
+        .unit_count = 1,
+    };
+    if (!launch.dimensions)
+        launch.dimensions =
+            1 + log2_floor(survey->dimensions_used | 1 | (required[1] > 1) << 1 | (required[2] > 1) << 2);
+    for (uint32_t d = 0; d < 3; d++) {
+        uint32_t usual = required[0] ? required[d] : d ? 1 : DEFAULT_GROUP_ITEMS;
+        launch.group[d] = work->group_dimensions ? (uint32_t)work->group[d] : usual;
+        if (required[0] && launch.group[d] != required[d])
+            fail("kernel '%s' requires work-groups of %u x %u x %u", kernel->name, required[0], required[1],
+                 required[2]);
+        bool is_guessed = !work->grid_dimensions && d < launch.dimensions;
+        launch.grid[d] =
+            (uint32_t)(is_guessed ? round_up(DEFAULT_GRID_EXTENT, launch.group[d]) : work->grid[d]);
+        launch.group_count[d] = (uint32_t)divide_up(launch.grid[d], launch.group[d]);
+    }
+    if ((uint64_t)launch.group[0] * launch.group[1] * launch.group[2] > GROUP_ITEM_LIMIT)
+        fail("a work-group must have from 1 to %d work-items", GROUP_ITEM_LIMIT);
+    return launch;
+}
+
+static void finalize_kernel(struct finalizing *work, uint32_t index)
+{
+    const struct hsail_kernel *kernel = &work->program->kernels[index];
+    struct kernel_survey survey;
+    struct diag log = {0};
+    check(finalize_survey(work->arena, work->program, kernel, &survey, &log), &log);
+
+    struct launch launch = imagine_launch(work, kernel, &survey);
+    launch.kernarg = arena_alloc(work->arena, 1, kernel->abi.kernarg_size);
+    struct simt_shape whole = finalize_shape(&survey, &launch, (struct simt_width){0});
+    for (unsigned edges = 0; edges < TILE_KINDS; edges++)
+        if (tile_kind_occurs(&launch, &whole, edges))
+            add_variant(work, index, edges ? finalize_edge_shape(&survey, &launch, whole, edges) : whole);
+}
+
+static void read_request(struct invocation *call, struct request *request, struct finalizing *work)
+{
+    const struct flag flags[] = {
+        {"-o", &request->output, NULL},
+        {"--target", &request->target, NULL},
+        {"--local", &request->local, NULL},
+        {"--grid", &request->grid, NULL},
+        {"--kernel", &request->kernel, NULL},
+        {"--show-ir", NULL, &request->shows_ir},
+        {"--show-asm", NULL, &request->shows_asm},
+        {0},
+    };
+    parse_words(call, flags, false);
+    if (!request->output && !request->shows_ir && !request->shows_asm)
+        fail_usage("'finalize' needs -o, --show-ir or --show-asm");
+    const char *target = request->target ? request->target : default_agent()->target;
+    if (!cpu_target_find(target, &work->target))
+        fail_usage("--target must be %s or %s, not '%s'", cpu_target_name(CPU_X86_AVX512),
+                   cpu_target_name(CPU_X86_AVX2), target);
+    if (request->local)
+        work->group_dimensions = parse_sizes("--local", request->local, 1, GROUP_ITEM_LIMIT, work->group);
+    if (request->grid)
+        work->grid_dimensions = parse_sizes("--grid", request->grid, 1, UINT32_MAX, work->grid);
+}
+
+void command_finalize(struct invocation *call)
+{
+    struct request request = {0};
+    struct finalizing work = {
+        .arena = call->arena, .request = &request, .group = {1, 1, 1}, .grid = {1, 1, 1}};
+    read_request(call, &request, &work);
+
+    struct hyrt_module input = load_input(call);
+    struct diag log = {0};
+    struct code_object old;
+    const struct brig_module *module =
+        module_open(call->arena, input.name, input.bytes, input.size, &old, &log);
+    work.program = module ? hsail_link(call->arena, &module, 1, &log) : NULL;
+    check(work.program, &log);
+
+    for (uint32_t i = 0; i < work.program->kernel_count; i++)
+        if (!request.kernel || strcmp(request.kernel, work.program->kernels[i].name) == 0)
+            finalize_kernel(&work, i);
+    if (request.kernel && !work.variants.count)
+        fail("%s has no kernel '%s'", input.name, request.kernel);
+    if (!request.output)
+        return;
+    struct text contents = {0};
+    code_object_write(module, &(struct code_object){work.target, work.variants.items, work.variants.count},
+                      &contents);
+    write_or_fail(request.output, &contents);
+    text_free(&contents);
+}

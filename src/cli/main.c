@@ -1,0 +1,97 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct subcommand {
+    const char *name;
+    void (*run)(struct invocation *call);
+    const char *help;
+} subcommands[] = {
+    {"compile", command_compile,
+     "halyard compile IN -o OUT [BUILD-OPTION...]\n"
+     "    Compiles, assembles or disassembles. IN is .cl, .clcpp, .hsail, .brig or a code object;\n"
+     "    OUT is .hsail or .brig. Build options are -I, -D and those of OpenCL.\n"},
+    {"finalize", command_finalize,
+     "halyard finalize IN [-o OUT] [OPTION...] [BUILD-OPTION...]\n"
+     "    Generates native code, and writes it with its BRIG as a code object.\n"
+     "      --target T       x86-avx512 or x86-avx2; by default this machine's\n"
+     "      --local X,Y,Z    the work-group to generate code for\n"
+     "      --grid X,Y,Z     the grid; by default a large one of whole groups\n"
+     "      --kernel NAME    only this kernel\n"
+     "      --show-ir        print the IR after each stage\n"
+     "      --show-asm       print the disassembly\n"},
+    {"run", command_run,
+     "halyard run IN --grid X[,Y[,Z]] [OPTION...] [BUILD-OPTION...] [[NAME=]ARGUMENT...]\n"
+     "    Launches a kernel from source, HSAIL, BRIG or a code object.\n"
+     "      --grid X,Y,Z     work-items in each dimension\n"
+     "      --local X,Y,Z    the work-group; by default the runtime chooses\n"
+     "      --offset X,Y,Z   added to get_global_id\n"
+     "      --kernel NAME    needed if there are several\n"
+     "      --time           print the time of each stage\n"
+     "    Arguments, in the kernel's order or by name:\n"
+     "      2.5  -7  1,2,3,4          a scalar or a vector\n"
+     "      FILE.npy                  an array to read, or the bytes of a struct\n"
+     "      out:[DTYPE:]SHAPE:FILE    a zeroed array, such as 480x640, written as .npy or .png\n"
+     "      inout:IN.npy[:OUT]        an array to read and then write\n"
+     "      local:COUNT               so many elements of local memory\n"
+     "      null                      a null pointer\n"},
+    {"devices", command_devices,
+     "halyard devices\n"
+     "    Lists the devices and their limits.\n"},
+};
+
+static void print_help(void)
+{
+    puts("Halyard compiles OpenCL C to HSAIL, and runs that as native vector code.\n");
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        puts(subcommands[i].help);
+    puts("halyard --version\nhalyard --help\n\n"
+         "The exit status is 0, 1 for bad input or a failed kernel, or 2 for bad usage.");
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static void run_subcommand(const struct subcommand *subcommand, struct invocation *call)
+{
+    for (char **word = call->words; *word && strcmp(*word, "--") != 0; word++)
+        if (asks_for_help(*word)) {
+            fputs(subcommand->help, stdout);
+            return;
+        }
+    subcommand->run(call);
+}
+
+static void run_words(void *context)
+{
+    struct invocation *call = context;
+    const char *first = *call->words++;
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        if (strcmp(first, subcommands[i].name) == 0) {
+            run_subcommand(&subcommands[i], call);
+            return;
+        }
+    if (asks_for_help(first))
+        print_help();
+    else if (strcmp(first, "--version") == 0)
+        puts("halyard " HALYARD_VERSION);
+    else
+        fail_usage("unknown command '%s'", first);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2)
+        fail_usage("no command");
+    struct arena arena = {0};
+    if (!arena_try(&arena, run_words, &(struct invocation){.arena = &arena, .words = argv + 1}))
+        fail("out of memory");
+    arena_free(&arena);
+    if (fflush(stdout) || ferror(stdout))
+        fail("cannot write to standard output: %s", strerror(errno));
+    return 0;
+}
