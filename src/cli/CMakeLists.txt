@@ -5,7 +5,6 @@ find_library(ZYDIS Zydis REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(halyard ${sources})
 target_link_libraries(halyard PRIVATE halyard_shared hy_finalize PNG::PNG ${ZYDIS})
-set_target_properties(halyard PROPERTIES INSTALL_RPATH $ORIGIN/../lib BUILD_RPATH_USE_ORIGIN ON)
 install(TARGETS halyard RUNTIME DESTINATION bin)
 
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/finalize/finalize.c)

@@ -24,6 +24,7 @@ struct hyrt_queue {
     _Atomic uint32_t references; /* the creator's, and the owner's */
     _Atomic uint64_t submitted, retired;
     atomic_bool is_stopped;
+    _Atomic enum hyrt_status failure; /* of a command with no task */
 
     pthread_mutex_t writer_lock;
     struct command *_Atomic backlog; /* commands that found the ring full */
@@ -136,6 +137,8 @@ static void retire_command(struct hyrt_queue *queue)
         write_printed(queue->printf_buffer);
     if (dispatch->status)
         report_failure(dispatch, task ? task->log : NULL);
+    if (dispatch->status && !task && !queue->failure)
+        queue->failure = dispatch->status;
     if (task && task->is_timed)
         task->end_ns = hyrt_now();
     command_destroy(queue->command);
@@ -379,6 +382,11 @@ void hyrt_queue_wait(struct hyrt_queue *queue, const struct hyrt_task *task)
         pool_help(&queue->current.dispatch.job, wait_is_over, &wait);
         wait_until(queue, wait_has_news, &wait, HYRT_FOREVER);
     }
+}
+
+enum hyrt_status hyrt_queue_take_failure(struct hyrt_queue *queue)
+{
+    return queue->failure ? atomic_exchange(&queue->failure, HYRT_OK) : HYRT_OK;
 }
 
 /* ---- Life ---- */

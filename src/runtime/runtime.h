@@ -242,6 +242,9 @@ enum hyrt_status hyrt_enqueue_marker(struct hyrt_queue *queue, struct hyrt_task 
  * has retired. */
 void hyrt_queue_wait(struct hyrt_queue *queue, const struct hyrt_task *task);
 
+/* The first failure, since the last call, of a command that had no task to report it to. */
+enum hyrt_status hyrt_queue_take_failure(struct hyrt_queue *queue);
+
 /* The user-mode side, for a face whose users write packets themselves. A queue is fed either this way
  * or by the hyrt_enqueue functions. After a bad packet it calls on_error, if set, and stops for good. */
 struct hyrt_ring {
