@@ -1,0 +1,422 @@
+/* Statements that hold other statements, and the choice among all kinds. */
+#include "generator.h"
+
+#include <inttypes.h>
+
+enum { MAX_TRIPS = 40 }; /* of all the loops around a statement together */
+
+void emit_barrier(struct generator *g)
+{
+    emit_code(g, "memfence_screl_wg; barrier; memfence_scacq_wg");
+}
+
+static void emit_body(struct generator *g)
+{
+    g->scope.depth++;
+    emit_statements(g, 1 + pick(g, 4));
+    g->scope.depth--;
+}
+
+/* A part of its own, so that shrinking can lift a body out of its construct. */
+static void emit_branch(struct generator *g, bool is_uniform, unsigned label)
+{
+    struct scope outer = g->scope;
+    begin_part(g);
+    g->scope.reads_uniform = is_uniform;
+    emit_code(g, "cbr_b1 %s, @L%u", random_condition(g), label);
+    g->scope = outer;
+}
+
+static struct index pick_index(struct generator *g, bool is_uniform, unsigned bits, int64_t limit)
+{
+    g->scope.reads_uniform = is_uniform;
+    struct index index = random_index(g, bits);
+    g->scope.reads_uniform = false;
+    return limit ? index_below(g, index, limit) : index;
+}
+
+/* Decides whether the whole group takes one way through a construct. */
+static bool choose_uniform(struct generator *g)
+{
+    bool is_uniform = chance(g, has(g, HAS_BARRIERS) ? 55 : 35);
+    g->scope.is_uniform &= is_uniform;
+    return is_uniform;
+}
+
+static void add_exit(struct generator *g, unsigned label)
+{
+    g->scope.exits[g->scope.exit_count++] = (struct exit){label, g->scope.is_uniform};
+}
+
+static void statement_if(struct generator *g)
+{
+    unsigned otherwise = new_label(g), done = new_label(g);
+    emit_branch(g, choose_uniform(g), otherwise);
+    emit_body(g);
+
+    bool has_else = chance(g, 45), was_muted = begin_part(g);
+    if (has_else)
+        emit_code(g, "br @L%u", done);
+    bool else_is_muted = g->scope.is_muted;
+    end_part(g, was_muted);
+    emit_label(g, otherwise);
+    g->scope.is_muted = else_is_muted;
+    if (has_else)
+        emit_body(g);
+    emit_label(g, done);
+}
+
+static void emit_switch_to(struct generator *g, bool is_uniform, unsigned first_label, unsigned label_count)
+{
+    bool was_muted = begin_part(g);
+    unsigned count = 1 + pick(g, 7), bits = has(g, HAS_I64) && chance(g, 20) ? 64 : 32;
+    struct index selector = pick_index(g, is_uniform, bits, count);
+    const char *list = "";
+    for (unsigned i = 0; i < count; i++)
+        list = arena_printf(g->arena, "%s%s@L%u", list, i ? ", " : "", first_label + pick(g, label_count));
+    emit_code(g, "sbr_u%u %s [%s]", bits, selector.name, list);
+    end_part(g, was_muted);
+}
+
+static unsigned new_labels(struct generator *g, unsigned count)
+{
+    g->label_count += count;
+    return g->label_count - count;
+}
+
+static void statement_switch(struct generator *g)
+{
+    unsigned count = 2 + pick(g, 3), first = new_labels(g, count + 1);
+    emit_switch_to(g, choose_uniform(g), first, count + 1);
+    for (unsigned i = 0; i < count; i++) {
+        emit_label(g, first + i);
+        emit_body(g);
+        bool was_muted = begin_part(g);
+        if (chance(g, 75))
+            emit_code(g, "br @L%u", first + count);
+        end_part(g, was_muted);
+    }
+    emit_label(g, first + count);
+}
+
+static void statement_sharing(struct generator *g)
+{
+    struct scope outer = g->scope;
+    bool was_muted = begin_part(g);
+    if (chance(g, 70))
+        statement_group(g);
+    end_part(g, was_muted);
+    emit_barrier(g);
+    g->scope.is_sharing = true;
+    g->scope.exit_count = 0;
+    begin_part(g);
+    statement_group(g);
+    end_part(g, was_muted);
+    if (chance(g, 60))
+        emit_body(g);
+    emit_barrier(g);
+    g->scope = outer;
+}
+
+/* Continues while the counter is in `relation` to the bound. */
+struct loop {
+    struct index counter, bound, step;
+    const char *step_opcode, *relation, *opposite;
+};
+
+static struct loop start_loop(struct generator *g, bool is_uniform, int64_t trips)
+{
+    unsigned bits = has(g, HAS_I64) && chance(g, 30) ? 64 : 32;
+    struct index start = chance(g, 50) ? index_constant(g, pick(g, 2), bits)
+                                       : pick_index(g, is_uniform || chance(g, 40), bits, 1000);
+    int64_t step = chance(g, 60) ? 1 : 1 + pick(g, 70);
+    struct loop loop = {.counter = start,
+                        .step = index_constant(g, step, bits),
+                        .step_opcode = "add",
+                        .relation = "lt",
+                        .opposite = "ge"};
+
+    if (chance(g, 15)) {
+        start = index_constant(g, 1 << (trips - 1), bits);
+        loop = (struct loop){start, index_constant(g, 0, bits), index_constant(g, 1, 32), "shr", "gt", "le"};
+        loop.counter.low = 0;
+    } else {
+        struct index length = chance(g, 35) ? index_constant(g, trips, bits)
+                                            : pick_index(g, is_uniform || chance(g, 30), bits, trips + 1);
+        if (chance(g, 50)) { /* a grid-stride loop: the bound does not follow the start */
+            step = MAX(step, start.high - start.low + 1);
+            loop.step = index_constant(g, step, bits);
+            loop.bound = index_add(g, index_scale(g, length, step), index_constant(g, start.low, bits));
+        } else if (chance(g, 70)) {
+            loop.bound = index_add(g, start, index_scale(g, length, step));
+        } else {
+            loop.bound = index_subtract(g, start, index_scale(g, length, step));
+            loop = (struct loop){start, loop.bound, loop.step, "sub", "gt", "le"};
+        }
+        loop.counter.low = MIN(start.low, loop.bound.low);
+        loop.counter.high = MAX(start.high, loop.bound.high - 1);
+    }
+    loop.counter.name = temporary(g, bits);
+    emit_code(g, "mov_b%u %s, %s", bits, loop.counter.name, start.name);
+    return loop;
+}
+
+static void emit_loop_test(struct generator *g, const struct loop *loop, const char *relation, unsigned label)
+{
+    emit_code(g, "cmp_%s_b1_s%u <p>, %s, %s; cbr_b1 <p>, @L%u", relation, loop->counter.bits,
+              loop->counter.name, loop->bound.name, label);
+}
+
+static void emit_loop(struct generator *g, bool is_uniform)
+{
+    unsigned trips = 2 + pick(g, 4), again = new_label(g), next = new_label(g), done = new_label(g);
+    struct loop loop = start_loop(g, is_uniform, trips);
+    struct index counter = loop.counter;
+    bool tests_at_top = chance(g, 40), is_guarded = chance(g, 60);
+    bool body_is_muted = begin_part(g), loop_is_muted = g->scope.is_muted;
+
+    if (!tests_at_top && is_guarded)
+        emit_loop_test(g, &loop, loop.opposite, done);
+    emit_label(g, again);
+    if (tests_at_top)
+        emit_loop_test(g, &loop, loop.opposite, done);
+
+    g->scope.is_muted = body_is_muted;
+    g->scope.trips *= trips;
+    g->scope.counters[g->scope.counter_count++] = (struct counter){counter, is_uniform};
+    add_exit(g, next);
+    add_exit(g, done);
+    if (g->scope.is_uniform && !is_uniform)
+        statement_sharing(g);
+    emit_body(g);
+    emit_label(g, next);
+
+    g->scope.is_muted = loop_is_muted;
+    if (has(g, HAS_HINTS) && loop.step_opcode[1] != 'h' && chance(g, 70))
+        emit_code(g, "pragma \"halyard.hint\", 1");
+    emit_code(g, "%s_s%u %s, %s, %s", loop.step_opcode, counter.bits, counter.name, counter.name,
+              loop.step.name);
+    if (tests_at_top)
+        emit_code(g, "br @L%u", again);
+    else
+        emit_loop_test(g, &loop, loop.relation, again);
+    g->scope.is_muted = body_is_muted;
+    emit_label(g, done);
+
+    begin_part(g);
+    g->scope.bits = counter.bits;
+    if (chance(g, 40))
+        emit_code(g, "add_u# <I>, <i>, %s", counter.name);
+}
+
+static void statement_loop(struct generator *g)
+{
+    bool is_uniform = choose_uniform(g);
+    emit_loop(g, is_uniform || chance(g, 30));
+}
+
+/* Work-items leave this one at different times although it holds barriers; none may follow it. */
+void emit_last_loop(struct generator *g)
+{
+    struct scope outer = g->scope;
+    begin_part(g);
+    g->budget = 10;
+    g->scope.exit_count = 0;
+    emit_loop(g, false);
+    g->scope = outer;
+}
+
+/* Break, continue, or a return from a function, through any number of levels. */
+static void statement_jump(struct generator *g)
+{
+    const struct scope *scope = &g->scope;
+    if (!scope->exit_count)
+        return;
+    unsigned chosen = pick(g, scope->exit_count);
+    bool needs_uniform = false;
+    /* It also leaves every construct in between. */
+    for (unsigned i = chosen; i < scope->exit_count; i++)
+        needs_uniform |= scope->exits[i].is_uniform;
+    if (needs_uniform && !scope->is_uniform)
+        return;
+
+    bool is_uniform = needs_uniform || chance(g, 20);
+    unsigned label = scope->exits[chosen].label, stay = new_label(g);
+    if (has(g, HAS_CROSS_LANE) || chance(g, 60)) {
+        emit_branch(g, is_uniform, label);
+        return;
+    }
+    emit_branch(g, is_uniform, stay);
+    g->scope.is_uniform &= is_uniform;
+    emit_body(g);
+    emit_code(g, "br @L%u", label);
+    emit_label(g, stay);
+}
+
+/* Work-items that have ended count as having reached every barrier. */
+static void statement_return(struct generator *g)
+{
+    unsigned stay = new_label(g);
+    if (!g->in_kernel)
+        return;
+    const char *first = random_condition(g), *second = random_condition(g);
+    emit_code(g, "or_b1 <p>, %s, %s; cbr_b1 <p>, @L%u", first, second, stay);
+    store_digest(g, pick_source(g, TYPE_I32));
+    emit_code(g, "ret");
+    emit_label(g, stay);
+}
+
+/* Blocks that jump to each other at will, and so form irreducible loops, until fuel runs out. */
+static void statement_gotos(struct generator *g)
+{
+    unsigned count = 2 + pick(g, 3), first = new_labels(g, count + 1), limit = 2 + pick(g, 4);
+    const char *fuel = temporary(g, 32);
+    bool is_uniform = choose_uniform(g);
+
+    emit_code(g, "mov_b32 %s, 0", fuel);
+    if (chance(g, 30))
+        emit_switch_to(g, is_uniform, first, count);
+    else
+        emit_branch(g, is_uniform, first + 1 + pick(g, count - 1));
+    g->scope.trips *= limit;
+    add_exit(g, first + count);
+    for (unsigned i = 0; i < count; i++) {
+        emit_label(g, first + i);
+        bool was_muted = begin_part(g);
+        emit_body(g);
+        begin_part(g);
+        emit_code(g, "add_u32 %s, %s, 1; cmp_gt_b1_u32 <p>, %s, %u; cbr_b1 <p>, @L%u", fuel, fuel, fuel,
+                  limit, first + count);
+        emit_branch(g, is_uniform || chance(g, 25), first + pick(g, count));
+        if (chance(g, 30))
+            emit_code(g, "br @L%u", first + pick(g, count + 1));
+        end_part(g, was_muted);
+    }
+    emit_label(g, first + count);
+}
+
+/* A divergent loop and a uniform one around it, with a barrier, begin at one label. */
+static void statement_shared_header(struct generator *g)
+{
+    const char *inner = temporary(g, 32), *outer = temporary(g, 32);
+    unsigned header = new_label(g);
+
+    emit_code(g, "mov_b32 %s, 0; mov_b32 %s, 0", inner, outer);
+    emit_label(g, header);
+    g->scope.trips *= 6;
+    g->scope.exit_count = 0;
+    g->scope.is_uniform = false;
+    emit_body(g);
+    emit_code(g, "add_u32 %s, %s, 1; cmp_le_b1_u32 <p>, %s, %s; cbr_b1 <p>, @L%u", inner, inner, inner,
+              pick_index(g, false, 32, 3).name, header);
+    g->scope.is_uniform = true;
+    statement_sharing(g);
+    emit_code(g, "mov_b32 %s, 0; add_u32 %s, %s, 1; cmp_lt_b1_u32 <p>, %s, <2|3>; cbr_b1 <p>, @L%u", inner,
+              outer, outer, outer, header);
+}
+
+static void statement_spill(struct generator *g)
+{
+    unsigned at = 8 * g->scope.depth;
+    emit_code(g, "st_spill_align(4)_u# <i>, [%%spilled][%u]", at);
+    emit_body(g);
+    emit_code(g, "ld_spill_align(4)_u# <I>, [%%spilled][%u]", at);
+}
+
+static void statement_call(struct generator *g)
+{
+    if (!g->function_count)
+        return;
+    unsigned callee = pick(g, g->function_count);
+    if (g->function_is_uniform[callee] && (!g->scope.is_uniform || g->scope.is_sharing))
+        return;
+    g->budget -= 3;
+    emit_line(g, "{");
+    emit_code(g, "arg_u32 %%result; arg_u32 %%word; arg_u64 %%pair[2]");
+    emit_code(g, "st_arg_u32 <w>, [%%word]; st_arg_u64 <x>, [%%pair]; st_arg_u64 <x>, [%%pair][8]");
+    emit_code(g, "call &f%u (%%result) (%%word, %%pair); ld_arg_u32 <W>, [%%result]", callee);
+    emit_line(g, "}");
+}
+
+static void statement_uniform(struct generator *g)
+{
+    static void (*const kinds[])(struct generator *) = {statement_arithmetic, statement_arithmetic,
+                                                        statement_convert, statement_index, statement_input};
+    g->scope.reads_uniform = true;
+    PICK_FROM(g, kinds)(g);
+}
+
+enum {
+    NESTS = 1 << 0,
+    REPEATS = 1 << 1,
+    NEEDS_ALL = 1 << 2,      /* the whole group, outside a time of sharing */
+    LANES_MAY_PART = 1 << 3, /* so where they meet again is not defined */
+    ONLY_IN_KERNEL = 1 << 4, /* a function cannot tell whether its caller is sharing */
+};
+
+static const struct statement_kind {
+    void (*emit)(struct generator *g);
+    unsigned weight, features, traits;
+} statement_kinds[] = {
+    {statement_arithmetic, 40, 0, 0},
+    {statement_convert, 8, 0, 0},
+    {statement_index, 10, 0, 0},
+    {statement_uniform, 10, 0, 0},
+    {statement_cross_lane, 14, HAS_CROSS_LANE, 0},
+    {statement_input, 18, 0, 0},
+    {statement_guarded_input, 4, HAS_BRANCHES, 0},
+    {statement_wrapping_input, 1, 0, 0},
+    {statement_walk_input, 2, HAS_LOOPS, REPEATS},
+    {statement_table, 2, 0, 0},
+    {statement_output, 16, 0, 0},
+    {statement_single_writer, 2, HAS_BRANCHES, ONLY_IN_KERNEL},
+    {statement_grid_stride, 3, HAS_LOOPS, REPEATS},
+    {statement_native, 2, HAS_F32 | HAS_RARE_OPCODES, 0},
+    {statement_group, 14, HAS_BARRIERS, ONLY_IN_KERNEL},
+    {statement_private, 14, HAS_PRIVATE, 0},
+    {statement_either_segment, 3, HAS_PRIVATE | HAS_FLAT, ONLY_IN_KERNEL},
+    {statement_tally, 7, HAS_ATOMICS, ONLY_IN_KERNEL},
+    {statement_reduction, 3, HAS_BARRIERS | HAS_LOOPS, NEEDS_ALL | REPEATS},
+    {statement_sharing, 18, HAS_BARRIERS, NEEDS_ALL | NESTS},
+    {statement_shared_header, 3, HAS_BARRIERS | HAS_LOOPS, NEEDS_ALL | NESTS | REPEATS | LANES_MAY_PART},
+    {statement_if, 20, HAS_BRANCHES, NESTS},
+    {statement_switch, 3, HAS_BRANCHES | HAS_JUMPS, NESTS},
+    {statement_loop, 16, HAS_LOOPS, NESTS | REPEATS},
+    {statement_jump, 18, HAS_JUMPS, NESTS},
+    {statement_return, 3, HAS_RETURNS, 0},
+    {statement_gotos, 6, HAS_GOTOS, NESTS | REPEATS | LANES_MAY_PART},
+    {statement_spill, 2, HAS_PRIVATE, NESTS},
+    {statement_call, 8, HAS_CALLS, REPEATS},
+};
+
+static bool is_allowed(const struct generator *g, const struct statement_kind *kind)
+{
+    const struct scope *scope = &g->scope;
+    unsigned barred = (scope->depth >= MAX_DEPTH || g->budget <= 0 ? NESTS : 0) |
+                      (scope->trips * 4 > MAX_TRIPS ? REPEATS : 0) |
+                      (!scope->is_uniform || scope->is_sharing ? NEEDS_ALL : 0) |
+                      (has(g, HAS_CROSS_LANE) ? LANES_MAY_PART : 0) | (g->in_kernel ? 0 : ONLY_IN_KERNEL);
+    return has(g, kind->features) && !(kind->traits & barred);
+}
+
+static const struct statement_kind *pick_kind(struct generator *g)
+{
+    for (;;) {
+        const struct statement_kind *kind = &PICK_FROM(g, statement_kinds);
+        if (is_allowed(g, kind) && pick(g, 40) < kind->weight)
+            return kind;
+    }
+}
+
+void emit_statements(struct generator *g, unsigned count)
+{
+    for (unsigned i = 0; i < count && (i == 0 || g->budget > 0); i++) {
+        struct scope outer = g->scope;
+        begin_part(g);
+        g->budget--;
+        g->scope.bits = has(g, HAS_I64) && chance(g, 35) ? 64 : 32;
+        g->scope.sign = chance(g, 50) ? 's' : 'u';
+        pick_kind(g)->emit(g);
+        g->scope = outer;
+    }
+}

@@ -1,0 +1,219 @@
+/* What the generator's files share.
+ *
+ * A statement reads and writes variables, which are registers with a value from the start, and keeps
+ * all else in temporaries of its own. So any statement can be left out. A seed must mean one kernel
+ * under every C compiler: never draw random numbers in two arguments of one call.
+ */
+#pragma once
+
+#include "generate.h"
+
+#include "base/text.h"
+
+enum value_type { TYPE_B1, TYPE_I32, TYPE_I64, TYPE_F32, TYPE_F64, TYPE_COUNT };
+
+/* Each kernel has a random subset, since a fault often shows only when something else is absent. */
+enum feature {
+    HAS_I64 = 1 << 0,
+    HAS_F32 = 1 << 1,
+    HAS_F64 = 1 << 2,
+    HAS_BRANCHES = 1 << 3,
+    HAS_LOOPS = 1 << 4,
+    HAS_JUMPS = 1 << 5,
+    HAS_RETURNS = 1 << 6,
+    HAS_GOTOS = 1 << 7,
+    HAS_CALLS = 1 << 8,
+    HAS_GROUP_IDS = 1 << 9,
+    HAS_BARRIERS = 1 << 10,
+    HAS_PRIVATE = 1 << 11,
+    HAS_FLAT = 1 << 12,
+    HAS_ATOMICS = 1 << 13,
+    HAS_CROSS_LANE = 1 << 14,
+    HAS_HINTS = 1 << 15,
+    HAS_PRAGMAS = 1 << 16,
+    HAS_EQUIV = 1 << 17,
+    HAS_RARE_OPCODES = 1 << 18,
+};
+
+enum {
+    UNIFORM_VARIABLES = 2, /* the first of each type; equal in all of a group's work-items */
+    MAX_VARIABLES = 48,
+    FIRST_ARGUMENT_REGISTER = 100, /* $d for the input and then the outputs; $s for the known numbers */
+    FIRST_TEMPORARY = 110,
+    MAX_DEPTH = 5,
+    MAX_FUNCTIONS = 3,
+    TABLE_WORDS = 24,
+};
+
+/* A number in a register, with bounds far from where it would wrap. */
+struct index {
+    const char *name;
+    unsigned bits;
+    int64_t low, high;
+};
+
+enum segment { SEGMENT_GLOBAL, SEGMENT_GROUP, SEGMENT_PRIVATE };
+enum slot_order {
+    ORDER_PLAIN,
+    ORDER_REVERSED,
+    ORDER_TRANSPOSED,
+    ORDER_SCRAMBLED,
+    ORDER_ROTATED,
+    ORDER_COUNT
+};
+enum layout { LAYOUT_RECORDS, LAYOUT_RUN_TIME_RECORDS, LAYOUT_COLUMNS };
+
+/* Memory in which each work-item owns a slot of a few fields; or a tally, which all update. */
+struct array {
+    enum segment segment;
+    const char *symbol, *pointer; /* one of them is NULL */
+    enum content content;
+    enum slot_order order;
+    enum layout layout;
+    uint32_t slots, fields, field_size, misalignment;
+    bool is_untyped;   /* a record is accessed in any size, at any place */
+    const char *tally; /* the one atomic operation on it, or NULL */
+    char tally_type;
+};
+
+/* The outputs come first. */
+enum {
+    ARRAY_TALLY = OUTPUT_COUNT - 3,
+    ARRAY_NATIVE,
+    ARRAY_DIGEST,
+    ARRAY_GROUP,
+    ARRAY_DYNAMIC_GROUP,
+    ARRAY_GROUP_TALLY,
+    ARRAY_PRIVATE,
+    ARRAY_OTHER_PRIVATE,
+    ARRAY_COUNT
+};
+
+/* A label that the statements inside a construct may jump to. */
+struct exit {
+    unsigned label;
+    bool is_uniform; /* so only the whole group may take it */
+};
+
+/* Where a statement stands. Each statement leaves this as it found it. */
+struct scope {
+    unsigned depth, trips;
+    bool is_uniform;       /* the whole group gets here together */
+    bool is_sharing;       /* between two barriers: all read group memory and none writes it */
+    bool reads_uniform;    /* operands and results must be uniform */
+    bool has_variables;    /* not while they get their first values */
+    bool is_muted;         /* in a dropped part */
+    unsigned bits;         /* what # stands for */
+    char sign;             /* and ~ */
+    unsigned temporary[3]; /* the next $c, $s and $d */
+    unsigned exit_count, counter_count;
+    struct exit exits[2 * MAX_DEPTH + 3];
+    struct counter {
+        struct index index;
+        bool is_uniform;
+    } counters[MAX_DEPTH + 1];
+};
+
+struct generator {
+    struct arena *arena;
+    uint64_t state;
+    const bool *dropped;
+    struct random_kernel kernel;
+    unsigned features;
+    uint32_t item_count, group_item_count;
+    struct array arrays[ARRAY_COUNT];
+    unsigned label_count;
+    unsigned function_count; /* that are finished, and so may be called */
+    bool function_is_uniform[MAX_FUNCTIONS];
+    /* The kernel or function being written. */
+    struct text *out;
+    bool in_kernel;
+    int budget; /* statements left */
+    unsigned variable_count[TYPE_COUNT];
+    struct scope scope;
+};
+
+static inline bool has(const struct generator *g, unsigned features)
+{
+    return (g->features & features) == features;
+}
+
+/* emit.c */
+uint32_t pick(struct generator *g, uint64_t count);
+int64_t pick_between(struct generator *g, int64_t low, int64_t high);
+bool chance(struct generator *g, unsigned percent);
+#define PICK_FROM(g, array) ((array)[pick(g, COUNT_OF(array))])
+
+/* Returns what end_part needs. */
+bool begin_part(struct generator *g);
+void end_part(struct generator *g, bool was_muted);
+
+const char *temporary(struct generator *g, unsigned bits);
+const char *variable_name(struct generator *g, enum value_type type, unsigned number);
+const char *pick_source(struct generator *g, enum value_type type);
+const char *pick_destination(struct generator *g, enum value_type type);
+const char *pick_constant(struct generator *g, enum value_type type);
+enum value_type pick_type(struct generator *g);
+unsigned type_bits(enum value_type type);
+unsigned new_label(struct generator *g);
+bool mentions(const char *text, const char *name);
+
+/* Writes instructions, separated by "; ". After printf's conversions, these are replaced:
+ *   <a|b|c>      one of the alternatives
+ *   # and ~      the scope's width (32 or 64) and sign (s or u)
+ *   <c> <w> <x>  a b1, 32-bit or 64-bit integer operand; <i> one of the scope's width
+ *   <s> <d>      an f32 or f64 operand; <f> one of the scope's width
+ *   <C> ... <F>  likewise, a variable to write
+ *   <t> <u> <p>  temporaries of this call: of the scope's width, of 32 bits, and b1 */
+void emit_code(struct generator *g, const char *format, ...) PRINTF_LIKE(2, 3);
+void emit_line(struct generator *g, const char *format, ...) PRINTF_LIKE(2, 3);
+void emit_label(struct generator *g, unsigned label);
+
+/* index.c */
+struct index index_constant(struct generator *g, int64_t value, unsigned bits);
+struct index index_known(struct generator *g, unsigned number, unsigned bits);
+struct index index_add(struct generator *g, struct index a, struct index b);
+struct index index_subtract(struct generator *g, struct index a, struct index b);
+struct index index_multiply(struct generator *g, struct index a, struct index b);
+struct index index_scale(struct generator *g, struct index a, int64_t factor);
+struct index index_resize(struct generator *g, struct index a, unsigned bits);
+struct index index_below(struct generator *g, struct index a, int64_t limit); /* and at least 0 */
+struct index absolute_id(struct generator *g, unsigned dimension, unsigned bits);
+struct index flat_absolute_id(struct generator *g, unsigned bits);
+struct index flat_local_id(struct generator *g);
+struct index random_index(struct generator *g, unsigned bits);
+const char *random_condition(struct generator *g);
+
+/* values.c */
+void statement_arithmetic(struct generator *g);
+void statement_convert(struct generator *g);
+void statement_index(struct generator *g);
+void statement_cross_lane(struct generator *g);
+const char *bits_of_variable(struct generator *g, enum value_type type, const char *name);
+
+/* memory.c */
+void choose_arrays(struct generator *g);
+uint32_t array_size(const struct array *array);
+void declare_array(struct generator *g, const struct array *array);
+void fill_array(struct generator *g, const struct array *array);
+void load_input(struct generator *g, enum value_type type, const char *destination);
+void store_digest(struct generator *g, const char *value);
+void statement_input(struct generator *g);
+void statement_guarded_input(struct generator *g);
+void statement_wrapping_input(struct generator *g);
+void statement_walk_input(struct generator *g);
+void statement_table(struct generator *g);
+void statement_output(struct generator *g);
+void statement_single_writer(struct generator *g);
+void statement_grid_stride(struct generator *g);
+void statement_native(struct generator *g);
+void statement_group(struct generator *g);
+void statement_private(struct generator *g);
+void statement_either_segment(struct generator *g);
+void statement_tally(struct generator *g);
+void statement_reduction(struct generator *g);
+
+/* control.c */
+void emit_barrier(struct generator *g);
+void emit_statements(struct generator *g, unsigned count);
+void emit_last_loop(struct generator *g);

@@ -1,0 +1,179 @@
+#include "runner.h"
+
+#include "device/interp/interp.h"
+#include "ir/lift.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+struct fenced_memory fenced_map(size_t size)
+{
+    size = round_up(size, page_size());
+    char *base = mmap(NULL, size + 2 * page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (base == MAP_FAILED || mprotect(base + page_size(), size, PROT_READ | PROT_WRITE)) {
+        perror("cannot map memory");
+        abort();
+    }
+    return (struct fenced_memory){base + page_size(), size};
+}
+
+void fenced_unmap(struct fenced_memory memory)
+{
+    munmap(memory.bytes - page_size(), memory.size + 2 * page_size());
+}
+
+const char *target_name(enum cpu_target target)
+{
+    return target == CPU_X86_AVX512 ? "avx512" : "avx2";
+}
+
+uint8_t target_lanes(enum cpu_target target)
+{
+    return target == CPU_X86_AVX512 ? 16 : 8;
+}
+
+bool host_runs(enum cpu_target target)
+{
+#ifdef __x86_64__
+    if (target == CPU_X86_AVX512)
+        return __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512bw") &&
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+#else
+    (void)target;
+    return false;
+#endif
+}
+
+bool runner_build(struct runner *runner, const char *text)
+{
+    const struct brig_module **module = ARENA_NEW(runner->arena, const struct brig_module *);
+    *module = hsail_assemble(runner->arena, "kernel.hsail", text, strlen(text), runner->diag);
+    runner->program = *module ? hsail_link(runner->arena, module, 1, runner->diag) : NULL;
+    return runner->program && finalize_survey(runner->arena, runner->program, runner->program->kernels,
+                                              &runner->survey, runner->diag);
+}
+
+/* The caller unmaps the program's data. */
+static struct fenced_memory complete_launch(const struct runner *runner, struct launch *launch)
+{
+    struct fenced_memory data = fenced_map(runner->program->data_size);
+    hsail_write_data(runner->program, data.bytes, (uintptr_t)data.bytes);
+    launch->data = data.bytes;
+    launch->unit_count = 1;
+    for (unsigned d = 0; d < 3; d++)
+        launch->group_count[d] = (uint32_t)divide_up(launch->grid[d], launch->group[d]);
+    return data;
+}
+
+bool runner_interpret(const struct runner *runner, struct launch launch)
+{
+    const struct ir_func *fn =
+        ir_lift(runner->arena, runner->program, runner->program->kernels, runner->diag);
+    if (!fn)
+        return false;
+    struct fenced_memory data = complete_launch(runner, &launch);
+    uint64_t count = (uint64_t)launch.group_count[0] * launch.group_count[1] * launch.group_count[2];
+    bool has_run = interp_run_groups(fn, &launch, 0, 0, count);
+    fenced_unmap(data);
+    return has_run || diag_error(runner->diag, NO_LOC, "the interpreter ran out of memory");
+}
+
+/* Native code for one shape of tile. */
+struct variant {
+    struct simt_shape shape;
+    struct fenced_memory code, scratch;
+    char *frame;
+};
+
+struct execution {
+    const struct runner *runner;
+    struct launch launch;
+    enum cpu_target target;
+    struct simt_shape whole;
+    struct variant variants[8];
+    unsigned variant_count;
+};
+
+static bool load_variant(const struct execution *run, struct variant *variant)
+{
+    const struct runner *runner = run->runner;
+    struct finalize_options options = {run->target, variant->shape, true, runner->dump};
+    struct cpu_code code;
+    if (!finalize_cpu(runner->arena, runner->program, runner->program->kernels, &options, &code,
+                      runner->diag))
+        return false;
+
+    variant->code = fenced_map(code.size);
+    memcpy(variant->code.bytes, code.bytes, code.size);
+    mprotect(variant->code.bytes, variant->code.size, PROT_READ | PROT_EXEC);
+
+    size_t above = round_up(code.frame_above + run->launch.group_size, SIMT_FRAME_ALIGNMENT);
+    variant->scratch = fenced_map(code.frame_below + above);
+    memset(variant->scratch.bytes, 0xa5, variant->scratch.size);
+    variant->frame = variant->scratch.bytes + variant->scratch.size - above;
+    memset(variant->frame, 0, sizeof(uint32_t));
+    return true;
+}
+
+static bool run_tiles(struct execution *run, unsigned edges, uint32_t x, uint32_t y, uint32_t z,
+                      uint32_t count)
+{
+    struct simt_shape shape =
+        edges ? finalize_edge_shape(&run->runner->survey, &run->launch, run->whole, edges) : run->whole;
+    struct variant *variant = run->variants, *end = run->variants + run->variant_count;
+    while (variant < end && memcmp(&variant->shape, &shape, sizeof shape) != 0)
+        variant++;
+    if (variant == end) {
+        variant->shape = shape;
+        if (!load_variant(run, variant))
+            return false;
+        run->variant_count++;
+    }
+
+    simt_entry *entry;
+    memcpy((void *)&entry, (const void *)&variant->code.bytes, sizeof entry);
+    entry(&run->launch, variant->frame, x, y, z, count);
+    return true;
+}
+
+/* Up to three tiles a call, so that calls both start and go on in the middle of a row. */
+static bool run_row(struct execution *run, uint32_t y, uint32_t z)
+{
+    const uint32_t *grid = run->launch.grid;
+    const uint16_t *tile = run->whole.tile;
+    unsigned edges = (y == grid[1] / tile[1] ? 2 : 0) | (z == grid[2] / tile[2] ? 4 : 0);
+    uint32_t whole = grid[0] / tile[0];
+
+    for (uint32_t x = 0; x < whole; x += 3)
+        if (!run_tiles(run, edges, x, y, z, MIN(3, whole - x)))
+            return false;
+    return grid[0] % tile[0] == 0 || run_tiles(run, edges | 1, whole, y, z, 1);
+}
+
+bool runner_execute(const struct runner *runner, struct launch launch, struct cpu_setting setting)
+{
+    struct fenced_memory data = complete_launch(runner, &launch);
+    struct execution run = {.runner = runner, .launch = launch, .target = setting.target};
+    run.whole = finalize_shape(&runner->survey, &launch, setting.width);
+
+    bool has_run = true;
+    for (uint32_t z = 0; z < divide_up(launch.grid[2], run.whole.tile[2]); z++)
+        for (uint32_t y = 0; y < divide_up(launch.grid[1], run.whole.tile[1]); y++)
+            has_run = has_run && run_row(&run, y, z);
+
+    for (unsigned i = 0; i < run.variant_count; i++) {
+        fenced_unmap(run.variants[i].code);
+        fenced_unmap(run.variants[i].scratch);
+    }
+    fenced_unmap(data);
+    return has_run;
+}

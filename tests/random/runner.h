@@ -1,0 +1,38 @@
+/* Runs a kernel's text on the interpreter and as native code, on the calling thread and with no runtime.
+ * Everything here must run inside arena_try. A failure is described in the runner's diag. */
+#pragma once
+
+#include "finalize/finalize.h"
+
+struct runner {
+    struct arena *arena;
+    struct diag *diag;
+    struct text *dump; /* if not NULL, gets the IR after each stage */
+    const struct hsail_program *program;
+    struct kernel_survey survey;
+};
+
+struct cpu_setting {
+    enum cpu_target target;
+    struct simt_width width;
+};
+
+/* Readable and writable pages between two that are not. */
+struct fenced_memory {
+    char *bytes;
+    size_t size;
+};
+
+struct fenced_memory fenced_map(size_t size);
+void fenced_unmap(struct fenced_memory memory);
+
+const char *target_name(enum cpu_target target);
+bool host_runs(enum cpu_target target);
+uint8_t target_lanes(enum cpu_target target);
+
+/* Takes the module's first kernel. */
+bool runner_build(struct runner *runner, const char *text);
+
+/* Of the launch, these need kernarg, grid, group, dimensions and group_size. */
+bool runner_interpret(const struct runner *runner, struct launch launch);
+bool runner_execute(const struct runner *runner, struct launch launch, struct cpu_setting setting);
