@@ -8,46 +8,36 @@
 struct job {
     struct arena arena;
     struct diag diag;
-    const char *text;
-    struct launch launch;
-    void *output;
-    size_t output_size;
-    result_check *check;
-    const void *context;
+    struct kernel_check kernel;
     unsigned faults;
 };
 
 static void run_job(void *context)
 {
     struct job *job = context;
-    struct runner runner = {.arena = &job->arena, .diag = &job->diag};
-    if (!runner_build(&runner, job->text))
+    struct kernel_check *kernel = &job->kernel;
+    struct runner runner = {.arena = &job->arena, .diag = &job->diag, .first_item = kernel->first_item};
+    if (!runner_build(&runner, kernel->text))
         return;
-    job->launch.group_size = runner.survey.group_size;
+    kernel->launch.group_size = runner.survey.group_size;
 
-    memset(job->output, 0xa5, job->output_size);
-    if (runner_interpret(&runner, job->launch))
-        job->faults += job->check(job->context, "interpreter");
+    memset(kernel->output, 0xa5, kernel->output_size);
+    if (runner_interpret(&runner, kernel->launch))
+        job->faults += kernel->check(kernel->context, "interpreter");
     for (enum cpu_target target = 0; target < CPU_TARGET_COUNT; target++) {
         for (uint8_t lanes = 0; lanes <= 1 && host_runs(target); lanes++) {
             const char *where =
                 arena_printf(&job->arena, "%s%s", target_name(target), lanes ? ", one lane" : "");
-            memset(job->output, 0xa5, job->output_size);
-            if (runner_execute(&runner, job->launch, (struct cpu_setting){target, {lanes, lanes}}))
-                job->faults += job->check(job->context, where);
+            memset(kernel->output, 0xa5, kernel->output_size);
+            if (runner_execute(&runner, kernel->launch, (struct cpu_setting){target, {lanes, lanes}}))
+                job->faults += kernel->check(kernel->context, where);
         }
     }
 }
 
-unsigned run_everywhere(const char *text, struct launch launch, void *output, size_t output_size,
-                        result_check *check, const void *context)
+unsigned run_everywhere(struct kernel_check kernel)
 {
-    struct job job = {.text = text,
-                      .launch = launch,
-                      .output = output,
-                      .output_size = output_size,
-                      .check = check,
-                      .context = context};
+    struct job job = {.kernel = kernel};
     assert_true(arena_try(&job.arena, run_job, &job));
     if (job.diag.error_count)
         print_error("%s", diag_string(&job.diag));
@@ -254,8 +244,12 @@ static unsigned check_opcode(const struct opcode_row *row, const char *opcode, u
     _Alignas(16) const uint64_t arguments[] = {(uintptr_t)&subject, 0};
     struct launch launch = {
         .kernarg = arguments, .grid = {ITEMS, 1, 1}, .group = {ITEMS, 1, 1}, .dimensions = 1};
-    unsigned faults = run_everywhere(text_string(&text), launch, subject.results, sizeof subject.results,
-                                     check_subject, &subject);
+    unsigned faults = run_everywhere((struct kernel_check){.text = text_string(&text),
+                                                           .launch = launch,
+                                                           .output = subject.results,
+                                                           .output_size = sizeof subject.results,
+                                                           .check = check_subject,
+                                                           .context = &subject});
     if (faults)
         print_error("%s failed\n", subject.opcode);
     text_free(&text);

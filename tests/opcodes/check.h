@@ -40,9 +40,16 @@ void check_table(void **state);
         }                                                      \
     }
 
-/* Called after each run, with the place where it ran. Returns the number of wrong results. */
-typedef unsigned result_check(const void *context, const char *where);
+struct kernel_check {
+    const char *text;
+    struct launch launch;
+    uint32_t first_item; /* as in struct runner */
+    void *output;        /* is filled with a pattern before each run */
+    size_t output_size;
+    /* Called after each run, with the place where it ran. Returns the number of wrong results. */
+    unsigned (*check)(const void *context, const char *where);
+    const void *context;
+};
 
-/* Runs a kernel everywhere, filling `output` with a pattern before each run. Returns the number of faults. */
-unsigned run_everywhere(const char *text, struct launch launch, void *output, size_t output_size,
-                        result_check *check, const void *context);
+/* Returns the number of faults. */
+unsigned run_everywhere(struct kernel_check kernel);

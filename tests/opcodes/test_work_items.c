@@ -137,7 +137,12 @@ static void each_work_item_gets_its_own_answer(void **state)
                     "ld_kernarg_u64 $d8, [%%out]; workitemflatabsid_u64 $d9; mad_u64 $d8, $d9, 4, $d8;\n"
                     "st_global_u32 $s0, [$d8]; ret; };\n",
                     codes[query]);
-        faults += run_everywhere(text_string(&text), launch, output, sizeof output, check_query, &query);
+        faults += run_everywhere((struct kernel_check){.text = text_string(&text),
+                                                       .launch = launch,
+                                                       .output = output,
+                                                       .output_size = sizeof output,
+                                                       .check = check_query,
+                                                       .context = &query});
         text_free(&text);
     }
     assert_int_equal(faults, 0);

@@ -139,7 +139,7 @@ static const char *operand(struct generator *g, char letter, const char *tempora
 
     int kind = tolower(letter);
     if (kind == 'i' || kind == 'f')
-        kind = (kind == 'i' ? "wx" : "sd")[is_wide];
+        kind = (unsigned char)(kind == 'i' ? "wx" : "sd")[is_wide];
     enum value_type type = (enum value_type)(strchr(types, kind) - types);
     if (isupper(letter))
         return pick_destination(g, type);

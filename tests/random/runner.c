@@ -82,7 +82,8 @@ bool runner_interpret(const struct runner *runner, struct launch launch)
         return false;
     struct fenced_memory data = complete_launch(runner, &launch);
     uint64_t count = (uint64_t)launch.group_count[0] * launch.group_count[1] * launch.group_count[2];
-    bool has_run = interp_run_groups(fn, &launch, 0, 0, count);
+    uint64_t first = runner->first_item / launch.group[0];
+    bool has_run = interp_run_groups(fn, &launch, 0, first, count - first);
     fenced_unmap(data);
     return has_run || diag_error(runner->diag, NO_LOC, "the interpreter ran out of memory");
 }
@@ -153,8 +154,8 @@ static bool run_row(struct execution *run, uint32_t y, uint32_t z)
     unsigned edges = (y == grid[1] / tile[1] ? 2 : 0) | (z == grid[2] / tile[2] ? 4 : 0);
     uint32_t whole = grid[0] / tile[0];
 
-    for (uint32_t x = 0; x < whole; x += 3)
-        if (!run_tiles(run, edges, x, y, z, MIN(3, whole - x)))
+    for (uint64_t x = run->runner->first_item / tile[0]; x < whole; x += 3)
+        if (!run_tiles(run, edges, (uint32_t)x, y, z, (uint32_t)MIN(3, whole - x)))
             return false;
     return grid[0] % tile[0] == 0 || run_tiles(run, edges | 1, whole, y, z, 1);
 }

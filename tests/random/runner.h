@@ -7,7 +7,8 @@
 struct runner {
     struct arena *arena;
     struct diag *diag;
-    struct text *dump; /* if not NULL, gets the IR after each stage */
+    struct text *dump;   /* if not NULL, gets the IR after each stage */
+    uint32_t first_item; /* in a grid of one dimension, those before it need not run */
     const struct hsail_program *program;
     struct kernel_survey survey;
 };
