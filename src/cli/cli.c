@@ -11,7 +11,7 @@
 #include <strings.h>
 
 /* With no clean-up, and so no report of leaks: the process is over. */
-static _Noreturn void quit(int status)
+void quit(int status)
 {
     fflush(stdout);
     _Exit(status);
@@ -43,19 +43,12 @@ void fail_usage(const char *format, ...)
     quit(EXIT_BAD_USAGE);
 }
 
-static void show(struct diag *log)
+void show(struct diag *log)
 {
     const char *messages = diag_string(log);
     fprintf(stderr, "%s%s", strncmp(messages, "error: ", strlen("error: ")) == 0 ? "halyard: " : "",
             messages);
     diag_free(log);
-}
-
-void check(bool is_ok, struct diag *log)
-{
-    show(log);
-    if (!is_ok)
-        quit(EXIT_BAD_INPUT);
 }
 
 bool has_extension(const char *path, const char *extension)

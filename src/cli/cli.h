@@ -8,8 +8,17 @@ enum { EXIT_BAD_INPUT = 1, EXIT_BAD_USAGE = 2 };
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);
 _Noreturn void fail_usage(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Shows the messages and empties the log; then ends the command unless `is_ok`. */
-void check(bool is_ok, struct diag *log);
+_Noreturn void quit(int status);
+
+/* Writes the messages to standard error, and empties the log. */
+void show(struct diag *log);
+
+static inline void check(bool is_ok, struct diag *log)
+{
+    show(log);
+    if (!is_ok)
+        quit(EXIT_BAD_INPUT);
+}
 
 /* In either case of letters. */
 bool has_extension(const char *path, const char *extension);

@@ -148,12 +148,13 @@ static int newest_first(const void *left, const void *right)
 /* Only files named as we name them, which includes what a killed writer has left. */
 static void list_shelf(DIR *shelf, struct text *files)
 {
-    for (const struct dirent *entry; (entry = readdir(shelf));) {
+    int fd = dirfd(shelf);
+    for (const struct dirent *entry; fd >= 0 && (entry = readdir(shelf));) {
         struct shelved file = {0};
         struct stat status;
         size_t length = strlen(entry->d_name);
         if (strspn(entry->d_name, "0123456789abcdef") != NAME_DIGITS || length >= sizeof file.name ||
-            fstatat(dirfd(shelf), entry->d_name, &status, 0))
+            fstatat(fd, entry->d_name, &status, 0))
             continue;
         file.used = is_earlier(status.st_atim, status.st_mtim) ? status.st_mtim : status.st_atim;
         file.size = round_up((uint64_t)status.st_size, DISK_BLOCK);

@@ -46,9 +46,10 @@ static uint64_t compiler_stamp(void)
     DIR *folder = opendir(hlc_folder());
     if (!folder)
         return 0;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    int fd = dirfd(folder);
+    for (const struct dirent *entry; fd >= 0 && (entry = readdir(folder));) {
         struct stat file;
-        if (fstatat(dirfd(folder), entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode)) {
+        if (fstatat(fd, entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode)) {
             int64_t facts[] = {file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
             stamp += cache_key(facts, sizeof facts).low;
         }

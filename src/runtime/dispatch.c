@@ -65,7 +65,7 @@ static uint32_t best_divisor(uint32_t extent, uint32_t limit, uint32_t wave_size
         return MAX(extent, 1);
     if (extent % wave_size == 0 && wave_size <= limit && wave_size > 1)
         return wave_size * best_divisor(extent / wave_size, limit / wave_size, 1);
-    while (extent % limit)
+    while (limit > 1 && extent % limit)
         limit--;
     return limit;
 }
