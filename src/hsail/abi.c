@@ -32,6 +32,11 @@ struct reader {
     uint32_t described_count;
 };
 
+const char *abi_arg_kind_word(enum arg_kind kind)
+{
+    return arg_kinds[kind].word;
+}
+
 static const void *take(struct operands *operands, BrigKind16_t kind)
 {
     if (!operands->rest.count)

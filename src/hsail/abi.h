@@ -15,6 +15,9 @@ enum arg_kind {
     ARG_PRINTF_BUFFER, /* a 64-bit address */
 };
 
+/* As pragma "halyard.arg" spells the kind. */
+const char *abi_arg_kind_word(enum arg_kind kind);
+
 enum { ARG_IS_CONST = 1 << 0, ARG_IS_RESTRICT = 1 << 1, ARG_IS_VOLATILE = 1 << 2 };
 
 struct kernel_arg {
@@ -50,8 +53,11 @@ bool abi_read_kernel(struct arena *arena, const struct brig_module *module,
 enum {
     HINT_NO_SIGNED_WRAP = 1 << 0,
     HINT_NO_UNSIGNED_WRAP = 1 << 1,
-    HINT_VOLATILE = 1 << 2, /* an 8- or 16-bit ld or st that is to be treated as a relaxed atomic */
+    HINT_VOLATILE = 1 << 2, /* a narrow or misaligned ld or st, to be treated as a relaxed atomic */
 };
 
 /* The hints of this pragma, or 0 if it is some other one. */
 unsigned abi_read_hints(const struct brig_module *module, const BrigDirectivePragma *pragma);
+
+/* The kinds of item in a printf record. */
+enum printf_item { PRINTF_INTEGER = 1, PRINTF_FLOAT, PRINTF_STRING };

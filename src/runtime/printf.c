@@ -1,12 +1,13 @@
 #include "runtime/printf.h"
 
+#include "hsail/abi.h"
+
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { HEADER_SIZE = 8, FIELD_LIMIT = 1 << 16 };
-enum item_kind { ITEM_INTEGER = 1, ITEM_FLOAT, ITEM_STRING };
 
 struct cursor {
     const char *next, *end;
@@ -14,7 +15,7 @@ struct cursor {
 
 /* The format, or one argument. */
 struct item {
-    enum item_kind kind;
+    enum printf_item kind;
     unsigned element_size, count;
     const char *bytes;
 };
@@ -47,7 +48,7 @@ static bool take_item(struct cursor *record, struct item *item)
     uint32_t tag = 0;
     if (!take_word(record, &tag))
         return false;
-    *item = (struct item){(enum item_kind)(tag & 15), tag >> 4 & 15, tag >> 8, record->next};
+    *item = (struct item){(enum printf_item)(tag & 15), tag >> 4 & 15, tag >> 8, record->next};
     size_t size = round_up((size_t)item->element_size * item->count, 4);
     if (!is_power_of_two(item->element_size) || size > bytes_left(record))
         return false;
@@ -84,7 +85,7 @@ static int take_field(struct cursor *format, struct cursor *record)
     struct item item;
     if (!take_char(format, '*'))
         return take_decimal(format);
-    if (!take_item(record, &item) || item.kind != ITEM_INTEGER || item.count != 1)
+    if (!take_item(record, &item) || item.kind != PRINTF_INTEGER || item.count != 1)
         return 0;
     int64_t number = sign_extend(element_bits(&item, 0), 32);
     return (int)MAX(MIN(number, FIELD_LIMIT), -FIELD_LIMIT);
@@ -139,9 +140,9 @@ static bool print_element(struct text *out, const struct conversion *c, const st
                           unsigned index)
 {
     char spec[16];
-    bool is_integer = item->kind == ITEM_INTEGER;
+    bool is_integer = item->kind == PRINTF_INTEGER;
 
-    if (item->kind == ITEM_FLOAT && strchr("fFeEgGaA", c->letter)) {
+    if (item->kind == PRINTF_FLOAT && strchr("fFeEgGaA", c->letter)) {
         (void)snprintf(spec, sizeof spec, "%%%s*.*%c", c->flags, c->letter);
         text_printf(out, spec, c->width, c->precision, element_value(item, index));
     } else if (is_integer && strchr("diouxX", c->letter)) {
@@ -164,7 +165,7 @@ static bool print_element(struct text *out, const struct conversion *c, const st
 
 static bool print_argument(struct text *out, const struct conversion *c, const struct item *item)
 {
-    if (item->kind == ITEM_STRING && c->letter == 's') {
+    if (item->kind == PRINTF_STRING && c->letter == 's') {
         int length = c->precision < 0 ? (int)item->count : MIN(c->precision, (int)item->count);
         text_printf(out, strchr(c->flags, '-') ? "%-*.*s" : "%*.*s", c->width, length, item->bytes);
         return true;
@@ -183,7 +184,7 @@ static bool print_argument(struct text *out, const struct conversion *c, const s
 static bool print_record(struct text *out, struct cursor record)
 {
     struct item item;
-    if (!take_item(&record, &item) || item.kind != ITEM_STRING)
+    if (!take_item(&record, &item) || item.kind != PRINTF_STRING)
         return false;
 
     struct cursor format = {item.bytes, item.bytes + item.count};

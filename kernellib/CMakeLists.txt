@@ -1,0 +1,22 @@
+# Every OpenCL C file here becomes part of kernellib.bc.
+file(GLOB sources CONFIGURE_DEPENDS *.cl)
+file(GLOB headers CONFIGURE_DEPENDS *.h)
+
+# halyard-hlc inlines what a kernel uses; inlining here would only make the file larger.
+set(flags -cc1 -triple ${HALYARD_TRIPLE} -cl-std=CL1.2 -cl-ext=+all -internal-isystem ${HALYARD_CLANG_HEADERS}
+          -finclude-default-header -fdeclare-opencl-builtins -O2 -fno-inline -fno-unroll-loops -fno-builtin
+          -ffp-contract=off -relaxed-aliasing -no-enable-noundef-analysis
+          -Wall -Wextra -Wno-bitwise-conditional-parentheses -Werror -emit-llvm-bc)
+
+foreach(source ${sources})
+  get_filename_component(stem ${source} NAME_WE)
+  add_custom_command(OUTPUT ${stem}.bc COMMAND ${HALYARD_CLANG} ${flags} ${source} -o ${stem}.bc
+                     DEPENDS ${source} ${headers} VERBATIM)
+  list(APPEND parts ${stem}.bc)
+endforeach()
+
+add_custom_command(OUTPUT ${destination}/kernellib.bc
+                   COMMAND ${CMAKE_COMMAND} -E make_directory ${destination}
+                   COMMAND ${HALYARD_LLVM_LINK} ${parts} -o ${destination}/kernellib.bc
+                   DEPENDS ${parts} VERBATIM)
+add_custom_target(kernellib DEPENDS ${destination}/kernellib.bc)

@@ -1,0 +1,160 @@
+/* Runs clang's front end as a child: source in, unoptimised bitcode out, through files in memory. */
+#include "base/file.h"
+#include "hlc/hlc.h"
+
+#include <errno.h>
+#include <llvm-c/BitReader.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char extensions[] = "-cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+cl_khr_byte_addressable_store,"
+                                 "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
+                                 "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
+                                 "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
+
+static const char *const fixed_args[] = {
+    HLC_CLANG,
+    "-cc1",
+    "-x",
+    "cl",
+    "-cl-std=CL1.2",
+    extensions,
+    "-emit-llvm-bc",
+    "-o",
+    "-",
+    "-disable-free",
+    /* The triple is libclc's, and stands for a data layout alone. */
+    "-triple",
+    HLC_TRIPLE,
+    "-U__NVPTX__",
+    "-U__PTX__",
+    "-U__CUDA_ARCH__",
+    "-D__HALYARD__=1",
+    "-D__OPENCL_VERSION__=120",
+    "-nostdsysteminc",
+    "-internal-isystem",
+    HLC_CLANG_HEADERS,
+    "-finclude-default-header",
+    "-fdeclare-opencl-builtins",
+    "-cl-kernel-arg-info",
+    "-O2",
+    "-disable-llvm-passes",
+    "-disable-llvm-verifier",
+    "-ffp-contract=on",
+    "-fno-builtin",
+    /* Kernels in the wild pun types, spin for ever, and pass values that they never set. */
+    "-relaxed-aliasing",
+    "-fno-finite-loops",
+    "-no-enable-noundef-analysis",
+    "-debug-info-kind=line-tables-only",
+    "-fdebug-compilation-dir=.",
+    "-fno-diagnostics-show-line-numbers",
+    "-ferror-limit",
+    "20",
+};
+
+static const char *descriptor_path(struct hlc *hlc, int descriptor)
+{
+    return arena_printf(&hlc->arena, "/proc/self/fd/%d", descriptor);
+}
+
+static char **command_line(struct hlc *hlc, const struct clang_job *job)
+{
+    struct arena *arena = &hlc->arena;
+    VEC(const char *) args = {0};
+    const char *name = hlc->options.name, *slash = strrchr(name, '/');
+
+    for (size_t i = 0; i < COUNT_OF(fixed_args); i++)
+        VEC_PUSH(arena, args, fixed_args[i]);
+    VEC_PUSH(arena, args, "-header-include-file");
+    VEC_PUSH(arena, args, descriptor_path(hlc, job->includes));
+    if (slash)
+        VEC_PUSH(arena, args, arena_printf(arena, "-iquote%.*s", (int)MAX(slash - name, 1), name));
+    VEC_FOR_EACH (arg, hlc->options.clang_args)
+        VEC_PUSH(arena, args, *arg);
+    VEC_PUSH(arena, args, "-");
+    VEC_PUSH(arena, args, NULL);
+    return (char **)args.items;
+}
+
+/* The source under the name that messages should give it. Returns a descriptor, or -1. */
+static int source_file(const char *name, const struct text *source)
+{
+    const char *chars = text_string(source), *unmarked = after_prefix(chars, "\xef\xbb\xbf");
+    const char *start = unmarked ? unmarked : chars;
+    struct text named = {0};
+
+    text_puts(&named, "#line 1 \"");
+    for (const char *c = name; *c; c++)
+        text_printf(&named, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c == '\n' || *c == '\r' ? ' ' : *c);
+    text_puts(&named, "\"\n");
+    text_append(&named, start, source->length - (size_t)(start - chars));
+
+    int file = named.failed ? -1 : memfd_create("source", MFD_CLOEXEC);
+    bool is_written = file >= 0 && pwrite(file, named.chars, named.length, 0) == (ssize_t)named.length;
+    text_free(&named);
+    return is_written ? file : -1;
+}
+
+bool clang_start(struct hlc *hlc, const struct text *source, struct clang_job *job)
+{
+    int input = source_file(hlc->options.name, source);
+    job->bitcode = memfd_create("bitcode", MFD_CLOEXEC);
+    job->includes = memfd_create("includes", 0);
+    if (input < 0 || job->bitcode < 0 || job->includes < 0)
+        return diag_error(&hlc->diag, NO_LOC, "cannot make a file in memory: %s", strerror(errno));
+
+    char **args = command_line(hlc, job);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int error = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    if (!error)
+        error = posix_spawn_file_actions_adddup2(&actions, job->bitcode, STDOUT_FILENO);
+    if (!error)
+        error = posix_spawn(&job->pid, HLC_CLANG, &actions, NULL, args, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error)
+        return diag_error(&hlc->diag, NO_LOC, "cannot run %s: %s; is clang-19 installed?", HLC_CLANG,
+                          strerror(error));
+    return true;
+}
+
+/* Clang lists the paths with C's escapes. */
+static bool read_includes(struct hlc *hlc, int descriptor, struct text *includes)
+{
+    struct text listed = {0};
+    int error = file_read(descriptor_path(hlc, descriptor), &listed);
+
+    for (const char *c = text_string(&listed); *c; c++) {
+        c += c[0] == '\\' && c[1];
+        text_append(includes, c, 1);
+    }
+    text_free(&listed);
+    return !error ||
+           diag_error(&hlc->diag, NO_LOC, "cannot read the list of included files: %s", strerror(error));
+}
+
+bool clang_finish(struct hlc *hlc, const struct clang_job *job, struct text *includes)
+{
+    struct source_loc source = {hlc->options.name, 0, 0};
+    int status = 0;
+
+    while (waitpid(job->pid, &status, 0) < 0)
+        if (errno != EINTR)
+            return diag_error(&hlc->diag, source, "cannot wait for clang: %s", strerror(errno));
+    if (WIFSIGNALED(status))
+        return diag_error(&hlc->diag, source, "clang crashed: %s", strsignal(WTERMSIG(status)));
+    if (!read_includes(hlc, job->includes, includes) || WEXITSTATUS(status) != 0)
+        return false; /* clang has written its own messages */
+
+    LLVMMemoryBufferRef bitcode = NULL;
+    char *message = NULL;
+    if (LLVMCreateMemoryBufferWithContentsOfFile(descriptor_path(hlc, job->bitcode), &bitcode, &message) ||
+        LLVMParseBitcodeInContext2(hlc->context, bitcode, &hlc->module))
+        return diag_error(&hlc->diag, source, "cannot read what clang wrote");
+    return true;
+}

@@ -1,0 +1,126 @@
+/* The high-level compiler: OpenCL C in, HSAIL text out. main.c lists the stages. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/diag.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+
+/* LLVM's address spaces, as clang numbers them for our triple; the last is our own. */
+enum address_space {
+    SPACE_PRIVATE = 0, /* and generic, where the language has that */
+    SPACE_GLOBAL = 1,
+    SPACE_LOCAL = 3,
+    SPACE_CONSTANT = 4,
+    SPACE_KERNARG = 101,
+};
+
+/* A call to an undefined function "hsail.OPCODE" or "hsail.OPCODE:LAST_OPERAND" is that instruction. */
+#define INSTRUCTION_PREFIX "hsail."
+
+/* A call to "division.OPCODE", such as "division.rem_u32", is a division whose divisor may be zero. */
+#define DIVISION_PREFIX "division."
+
+struct options {
+    const char *name; /* of the source, for messages */
+    bool emits_text;
+    bool has_generic_space;
+    VEC(const char *) clang_args; /* what the build options become */
+};
+
+struct hlc {
+    struct arena arena;
+    struct diag diag;
+    struct options options;
+    LLVMContextRef context;
+    LLVMBuilderRef builder;
+    LLVMModuleRef module;
+    LLVMModuleRef libraries[2]; /* ours, then libclc; not yet linked */
+};
+
+/* Every stage that returns false has said why in `diag`. */
+
+bool parse_options(struct hlc *hlc, int argc, char **argv);
+
+struct clang_job {
+    int pid;
+    int bitcode, includes; /* descriptors of files in memory */
+};
+
+bool clang_start(struct hlc *hlc, const struct text *source, struct clang_job *job);
+
+/* Sets `module`, and appends the paths of the user's included files, one a line. */
+bool clang_finish(struct hlc *hlc, const struct clang_job *job, struct text *includes);
+
+bool open_libraries(struct hlc *hlc);
+bool link_libraries(struct hlc *hlc);
+
+bool check_recursion(struct hlc *hlc);
+void define_conversions(struct hlc *hlc);
+bool lower_printf(struct hlc *hlc);
+void hide_divisions(struct hlc *hlc);
+void reveal_safe_divisions(struct hlc *hlc);
+bool optimize(struct hlc *hlc);
+bool write_module(struct hlc *hlc, struct text *out);
+
+/* llvm.c: what the C API makes long-winded. */
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first arguments are names to declare */
+#define FOR_EACH_FUNCTION(function, module)                              \
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
+         function = LLVMGetNextFunction(function))
+#define FOR_EACH_GLOBAL(global, module) \
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
+
+/* The body may erase the instruction that it is given. */
+#define FOR_EACH_INSTRUCTION(inst, function)                                                           \
+    for (LLVMValueRef inst = first_instruction(function), after_##inst = next_instruction(inst); inst; \
+         inst = after_##inst, after_##inst = next_instruction(inst))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+LLVMValueRef first_instruction(LLVMValueRef function);
+LLVMValueRef next_instruction(LLVMValueRef inst); /* across blocks; NULL after NULL */
+
+const char *name_of(LLVMValueRef value);
+const char *after_prefix(const char *string, const char *prefix); /* NULL if it starts otherwise */
+struct source_loc loc_of(struct hlc *hlc, LLVMValueRef value);
+LLVMValueRef callee_of(LLVMValueRef inst); /* NULL unless it calls a function by name */
+LLVMOpcode opcode_of(LLVMValueRef value);  /* of an instruction or constant expression; otherwise 0 */
+bool is_pointer(LLVMTypeRef type);
+bool is_vector(LLVMTypeRef type);
+LLVMTypeRef element_type(LLVMTypeRef type); /* of a vector; any other type is its own */
+unsigned lane_count(LLVMTypeRef type);
+bool is_kernel(LLVMValueRef function);
+
+/* An operand of the function's metadata of this kind, or NULL. */
+LLVMValueRef function_metadata(LLVMValueRef function, const char *kind, unsigned index);
+const char *kernel_arg_info(struct hlc *hlc, LLVMValueRef kernel, const char *kind, unsigned index);
+LLVMTypeRef by_value_type(LLVMValueRef function, unsigned index); /* of a struct argument; otherwise NULL */
+unsigned by_value_alignment(LLVMValueRef function, unsigned index);
+const char *struct_arg_name(struct hlc *hlc, LLVMValueRef kernel, unsigned index); /* of its constant */
+
+unsigned attribute_kind(const char *name);
+void add_attribute(LLVMValueRef function, const char *name);
+bool is_pure(LLVMValueRef function); /* it touches no memory */
+
+/* These build at the builder's place. A function that is not there yet is declared. */
+LLVMValueRef build_call(struct hlc *hlc, const char *name, LLVMTypeRef result, LLVMValueRef *args,
+                        unsigned count);
+LLVMValueRef build_pure_call(struct hlc *hlc, const char *name, LLVMTypeRef result, LLVMValueRef *args,
+                             unsigned count);
+LLVMValueRef build_get_lane(struct hlc *hlc, LLVMValueRef value, unsigned lane);
+LLVMValueRef build_set_lane(struct hlc *hlc, LLVMValueRef whole, unsigned lane, LLVMValueRef element);
+LLVMValueRef const_u32(struct hlc *hlc, uint64_t value);
+void build_before(struct hlc *hlc, LLVMValueRef inst);
+void build_in_new_block(struct hlc *hlc, LLVMValueRef function);
+void replace_instruction(LLVMValueRef inst, LLVMValueRef value);
+
+/* From LLVM's objects to anything; zeroed, it is empty. */
+struct map {
+    struct map_entry *entries;
+    uint32_t count, capacity;
+};
+
+void *map_get(const struct map *map, const void *key);
+void map_put(struct arena *arena, struct map *map, const void *key, void *value);

@@ -1,0 +1,68 @@
+/* The builtins: kernellib first, and libclc for what remains. Only the bodies that are needed are read. */
+#include "hlc/hlc.h"
+
+#include <limits.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <string.h>
+#include <unistd.h>
+
+static void report(LLVMDiagnosticInfoRef info, void *context)
+{
+    struct hlc *hlc = context;
+    if (LLVMGetDiagInfoSeverity(info) != LLVMDSError)
+        return;
+    char *message = LLVMGetDiagInfoDescription(info);
+    diag_error(&hlc->diag, (struct source_loc){hlc->options.name, 0, 0}, "%s", message);
+    LLVMDisposeMessage(message);
+}
+
+static const char *beside_program(struct hlc *hlc, const char *name)
+{
+    char path[PATH_MAX] = {0};
+    const char *slash = readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? strrchr(path, '/') : NULL;
+    return slash ? arena_printf(&hlc->arena, "%.*s/%s", (int)(slash - path), path, name) : name;
+}
+
+static bool open_library(struct hlc *hlc, const char *path, LLVMModuleRef *library)
+{
+    LLVMMemoryBufferRef bitcode = NULL;
+    char *message = NULL;
+
+    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &bitcode, &message) ||
+        LLVMGetBitcodeModuleInContext2(hlc->context, bitcode, library))
+        return diag_error(&hlc->diag, NO_LOC, "cannot read the builtins in %s: %s", path,
+                          message ? message : "the file is damaged");
+    return true;
+}
+
+bool open_libraries(struct hlc *hlc)
+{
+    LLVMContextSetDiagnosticHandler(hlc->context, report, hlc);
+    if (!open_library(hlc, beside_program(hlc, "kernellib.bc"), &hlc->libraries[0]))
+        return false;
+
+    /* The linker takes a function of this linkage only if it is called, and not yet defined. */
+    FOR_EACH_FUNCTION (function, hlc->libraries[0])
+        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage)
+            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+    return open_library(hlc, HLC_LIBCLC, &hlc->libraries[1]);
+}
+
+static bool lacks_a_builtin(LLVMModuleRef module)
+{
+    FOR_EACH_FUNCTION (function, module)
+        if (LLVMIsDeclaration(function) && !strchr(name_of(function), '.'))
+            return true;
+    return false;
+}
+
+bool link_libraries(struct hlc *hlc)
+{
+    for (size_t i = 0; i < COUNT_OF(hlc->libraries); i++) {
+        define_conversions(hlc);
+        if (lacks_a_builtin(hlc->module) && LLVMLinkModules2(hlc->module, hlc->libraries[i]))
+            return false;
+    }
+    return true;
+}

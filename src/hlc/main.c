@@ -1,0 +1,104 @@
+/* halyard-hlc [--name FILE] [--emit brig|hsail] -- BUILD-OPTIONS...
+ *
+ * Reads OpenCL C on standard input, and writes the module to standard output, the log to standard
+ * error, and the paths of included files to descriptor 3 if that is open.
+ */
+#include "hlc/hlc.h"
+#include "hsail/brig.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { INCLUDES_DESCRIPTOR = 3 };
+enum status { STATUS_OK, STATUS_FAILED, STATUS_BAD_OPTION };
+
+struct run {
+    struct hlc hlc;
+    int argc;
+    char **argv;
+    struct text source, includes, hsail;
+    enum status status;
+};
+
+static bool read_source(struct run *run)
+{
+    char chunk[1 << 14];
+    for (size_t size; (size = fread(chunk, 1, sizeof chunk, stdin)) > 0;) {
+        text_append(&run->source, chunk, size);
+        if (size < sizeof chunk)
+            break;
+    }
+    if (ferror(stdin) || run->source.failed)
+        return diag_error(&run->hlc.diag, NO_LOC, "cannot read the source: %s", strerror(errno));
+    return true;
+}
+
+static bool compile(struct run *run)
+{
+    struct hlc *hlc = &run->hlc;
+    struct clang_job job;
+
+    if (!read_source(run) || !clang_start(hlc, &run->source, &job))
+        return false;
+    hlc->context = LLVMContextCreate();
+    hlc->builder = LLVMCreateBuilderInContext(hlc->context);
+    bool has_libraries = open_libraries(hlc); /* while clang works */
+    if (!clang_finish(hlc, &job, &run->includes) || !has_libraries)
+        return false;
+    if (!check_recursion(hlc) || !lower_printf(hlc))
+        return false;
+    hide_divisions(hlc);
+    return link_libraries(hlc) && optimize(hlc) && write_module(hlc, &run->hsail);
+}
+
+static bool write_output(struct run *run)
+{
+    struct hlc *hlc = &run->hlc;
+    const void *bytes = run->hsail.chars;
+    size_t size = run->hsail.length;
+
+    if (run->hsail.failed)
+        return diag_error(&hlc->diag, NO_LOC, "out of memory");
+    if (!hlc->options.emits_text) {
+        const struct brig_module *brig =
+            hsail_assemble(&hlc->arena, "<generated HSAIL>", bytes, size, &hlc->diag);
+        if (!brig)
+            return false;
+        bytes = brig->bytes;
+        size = brig->size;
+    }
+    if (fwrite(bytes, 1, size, stdout) != size || fflush(stdout) != 0)
+        return diag_error(&hlc->diag, NO_LOC, "cannot write the module: %s", strerror(errno));
+    return true;
+}
+
+static void work(void *context)
+{
+    struct run *run = context;
+
+    if (!parse_options(&run->hlc, run->argc, run->argv))
+        run->status = STATUS_BAD_OPTION;
+    else if (compile(run) && write_output(run))
+        run->status = STATUS_OK;
+}
+
+int main(int argc, char **argv)
+{
+    struct run run = {.argc = argc, .argv = argv, .status = STATUS_FAILED};
+    bool lists_includes = fcntl(INCLUDES_DESCRIPTOR, F_SETFD, FD_CLOEXEC) == 0;
+
+    (void)signal(SIGCHLD, SIG_DFL); /* the host program may ignore it, which would lose clang's status */
+    if (!arena_try(&run.hlc.arena, work, &run))
+        diag_error(&run.hlc.diag, NO_LOC, "out of memory");
+    if (lists_includes &&
+        (run.includes.failed || dprintf(INCLUDES_DESCRIPTOR, "%s", text_string(&run.includes)) < 0)) {
+        diag_error(&run.hlc.diag, NO_LOC, "cannot list the included files");
+        run.status = STATUS_FAILED;
+    }
+    (void)fputs(diag_string(&run.hlc.diag), stderr);
+    _exit((int)run.status); /* taking LLVM down in good order would cost milliseconds */
+}
