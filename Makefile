@@ -16,7 +16,9 @@ all:
 	@$(call build,$(has_tests))
 
 demo: all
-	@examples/mandelbrot.sh $(BUILD)/bin/halyard $(BUILD)/mandelbrot.png
+	$(BUILD)/bin/halyard run examples/mandelbrot.cl --grid 1920,1080 --time \
+	    image=out:1080x1920:$(BUILD)/mandelbrot.png centre_x=-0.7 centre_y=0 width=4.2 limit=500
+	@echo "The picture is $(BUILD)/mandelbrot.png"
 
 test:
 	@scripts/setup build test

@@ -65,6 +65,9 @@ void event_abandon(cl_event event)
 static void retire_event(struct hyrt_task *task)
 {
     cl_event event = EVENT_OF(task, task);
+    cl_int outcome = task_outcome(task);
+    if (event->is_unobserved && outcome && outcome != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        event->queue->failure = outcome;
     call_all_back(event);
     event_abandon(event);
 }

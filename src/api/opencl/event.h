@@ -9,6 +9,7 @@ struct _cl_event {
     cl_context context;
     cl_command_queue queue; /* NULL for a user event */
     cl_command_type type;
+    bool is_unobserved; /* it exists only for its wait list */
     uint64_t queued_ns;
     _Atomic(struct event_callback *) callbacks; /* the latest first; a mark once they have been called */
     struct hyrt_task task;

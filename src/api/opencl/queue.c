@@ -86,6 +86,8 @@ cl_int icdFlush(cl_command_queue queue)
 /* A command with no event has no status of its own, so the next call that waits reports its failure. */
 static cl_int unreported_failure(cl_command_queue queue)
 {
+    if (queue->failure)
+        return atomic_exchange(&queue->failure, CL_SUCCESS);
     return error_from_runtime(hyrt_queue_take_failure(queue->packets));
 }
 
@@ -111,6 +113,7 @@ cl_int command_begin(struct command *command)
     command->event = event_for_command(command->queue, command->type, command->wait_count, command->waits);
     if (!command->event)
         return CL_OUT_OF_HOST_MEMORY;
+    command->event->is_unobserved = !command->event_out && !command->is_blocking;
     command->task = &command->event->task;
     return CL_SUCCESS;
 }

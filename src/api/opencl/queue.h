@@ -12,6 +12,7 @@ struct _cl_command_queue {
     int device_index; /* in the context */
     cl_command_queue_properties properties;
     struct hyrt_queue *packets;
+    _Atomic cl_int failure; /* of a command whose event the application did not ask for */
 };
 
 /* One clEnqueue call, on its caller's stack. The caller fills in the first part, with a valid queue. */
