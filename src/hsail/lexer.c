@@ -72,13 +72,45 @@ static void skip_character(struct lexer *lexer)
     }
 }
 
-static void skip_block_comment(struct lexer *lexer)
+static bool at_comment_end(const struct lexer *lexer)
+{
+    return lexer->next[0] == '*' && lexer->next[1] == '/';
+}
+
+static bool at_line_end(const struct lexer *lexer)
+{
+    return at_end(lexer) || *lexer->next == '\n' || *lexer->next == '\r';
+}
+
+static void read_comment_line(struct lexer *lexer, bool in_block)
+{
+    const char *start = lexer->next;
+    while (!at_line_end(lexer) && !(in_block && at_comment_end(lexer)))
+        lexer->next++;
+    VEC_PUSH(lexer->arena, lexer->comments,
+             (struct brig_bytes){start, (uint32_t)strnlen(start, (size_t)(lexer->next - start))});
+}
+
+static void read_block_comment(struct lexer *lexer)
 {
     struct text_place start = here(lexer);
-    for (lexer->next += 2; lexer->next[0] != '*' || lexer->next[1] != '/'; skip_character(lexer))
+    lexer->next += 2;
+    if (!at_line_end(lexer) && !at_comment_end(lexer))
+        read_comment_line(lexer, true);
+    while (!at_comment_end(lexer)) {
         if (at_end(lexer))
             fail_at(lexer, start, "this comment is never closed");
+        lexer->next += lexer->next[0] == '\r' && lexer->next[1] == '\n';
+        skip_character(lexer);
+        read_comment_line(lexer, true);
+    }
     lexer->next += 2;
+}
+
+static void read_line_comment(struct lexer *lexer)
+{
+    lexer->next += 2;
+    read_comment_line(lexer, false);
 }
 
 static void skip_blanks(struct lexer *lexer)
@@ -88,10 +120,9 @@ static void skip_blanks(struct lexer *lexer)
         if (*next == ' ' || (*next >= '\t' && *next <= '\r'))
             skip_character(lexer);
         else if (next[0] == '/' && next[1] == '*')
-            skip_block_comment(lexer);
+            read_block_comment(lexer);
         else if (next[0] == '/' && next[1] == '/')
-            while (!at_end(lexer) && *lexer->next != '\n' && *lexer->next != '\r')
-                lexer->next++;
+            read_line_comment(lexer);
         else
             return;
     }
@@ -101,7 +132,7 @@ static void skip_string(struct lexer *lexer)
 {
     bool is_escaped = false;
     for (lexer->next++; is_escaped || *lexer->next != '"'; lexer->next++) {
-        if (at_end(lexer) || *lexer->next == '\n' || *lexer->next == '\r')
+        if (at_line_end(lexer))
             fail_at(lexer, lexer->token.place, "this string is not closed on its line");
         is_escaped = !is_escaped && *lexer->next == '\\';
     }
@@ -252,18 +283,18 @@ static int read_escape(const char **next)
     return at != first && value <= UINT8_MAX ? (int)value : -1;
 }
 
-struct brig_bytes expect_string(struct lexer *lexer, struct arena *arena)
+struct brig_bytes expect_string(struct lexer *lexer)
 {
     byte_buffer bytes = {0};
     do {
         struct token token = expect_token(lexer, TOKEN_STRING);
-        VEC_RESERVE(arena, bytes, (size_t)bytes.count + token.text.length);
+        VEC_RESERVE(lexer->arena, bytes, (size_t)bytes.count + token.text.length);
         for (const char *next = token.text.chars + 1; *next != '"';) {
             const char *start = next;
             int value = *next == '\\' ? read_escape(&next) : (unsigned char)*next++;
             if (value < 0)
                 fail_at(lexer, place_within(&token, start), "this is not a valid escape sequence");
-            VEC_PUSH(arena, bytes, (uint8_t)value);
+            VEC_PUSH(lexer->arena, bytes, (uint8_t)value);
         }
     } while (lexer->token.kind == TOKEN_STRING);
     return (struct brig_bytes){(const char *)bytes.items, bytes.count};

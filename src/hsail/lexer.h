@@ -24,14 +24,16 @@ struct token {
 };
 
 struct lexer {
+    struct arena *arena;
     const char *name;
     struct brig_origins *origins; /* holds the text, which ends in a zero */
     struct diag *diag;
     jmp_buf failure;
     const char *next, *line_start;
     uint32_t line;
-    struct token token;    /* the one not yet taken */
-    struct token previous; /* the one taken last */
+    struct token token;              /* the one not yet taken */
+    struct token previous;           /* the one taken last */
+    VEC(struct brig_bytes) comments; /* line by line, with no delimiters, until the parser clears them */
 };
 
 /* Reads the first token. */
@@ -53,7 +55,7 @@ unsigned expect_keyword(struct lexer *lexer, const struct keywords *keywords);
 uint64_t expect_integer(struct lexer *lexer, const char *what, uint64_t least, uint64_t greatest);
 
 /* Joins adjacent strings and decodes their escapes. */
-struct brig_bytes expect_string(struct lexer *lexer, struct arena *arena);
+struct brig_bytes expect_string(struct lexer *lexer);
 
 /* The place of a character of the token. */
 struct text_place place_within(const struct token *token, const char *character);

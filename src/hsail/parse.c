@@ -92,6 +92,24 @@ BrigAlignment8_t parse_alignment(struct parser *parser)
     return (BrigAlignment8_t)(log2_floor(bytes) + 1);
 }
 
+/* BRIG has comments between statements only, so one inside a statement moves to its end. */
+static void emit_comments(struct parser *parser)
+{
+    VEC_FOR_EACH (line, parser->lexer.comments) {
+        const char *text = arena_printf(parser->arena, "//%.*s", BRIG_PRINTF(*line));
+        BrigDirectiveComment comment = {.base.kind = BRIG_KIND_DIRECTIVE_COMMENT,
+                                        .name = brig_write_bytes(&parser->writer, brig_string(text))};
+        brig_write_entry(&parser->writer, &comment.base);
+    }
+    parser->lexer.comments.count = 0;
+}
+
+static void end_statement(struct parser *parser)
+{
+    expect_token(&parser->lexer, ';');
+    emit_comments(parser);
+}
+
 static void parse_header(struct parser *parser)
 {
     struct lexer *lexer = &parser->lexer;
@@ -115,7 +133,7 @@ static void parse_header(struct parser *parser)
 static void parse_extension(struct parser *parser)
 {
     struct text_place place = parser->lexer.previous.place;
-    struct brig_bytes name = expect_string(&parser->lexer, parser->arena);
+    struct brig_bytes name = expect_string(&parser->lexer);
     BrigDirectiveExtension extension = {.base.kind = BRIG_KIND_DIRECTIVE_EXTENSION,
                                         .name = brig_write_bytes(&parser->writer, name)};
     emit(parser, &extension.base, place);
@@ -130,7 +148,7 @@ static void parse_loc(struct parser *parser)
     if (lexer->token.kind == TOKEN_NUMBER)
         loc.column = (uint32_t)expect_integer(lexer, "a column", 1, UINT32_MAX);
     if (lexer->token.kind == TOKEN_STRING)
-        parser->source_file = brig_write_bytes(&parser->writer, expect_string(lexer, parser->arena));
+        parser->source_file = brig_write_bytes(&parser->writer, expect_string(lexer));
     loc.filename = parser->source_file;
     emit(parser, &loc.base, place);
 }
@@ -140,7 +158,7 @@ static uint32_t parse_pragma_operand(struct parser *parser)
     if (parser->lexer.token.kind != TOKEN_STRING)
         return parse_operand(parser, BRIG_TYPE_NONE);
     struct text_place place = parser->lexer.token.place;
-    struct brig_bytes text = expect_string(&parser->lexer, parser->arena);
+    struct brig_bytes text = expect_string(&parser->lexer);
     BrigOperandString string = {.base.kind = BRIG_KIND_OPERAND_STRING,
                                 .string = brig_write_bytes(&parser->writer, text)};
     return emit(parser, &string.base, place);
@@ -343,7 +361,7 @@ static void parse_body(struct parser *parser)
     struct lexer *lexer = &parser->lexer;
     expect_token(lexer, '{');
     parser->in_function = true;
-    while (parser->in_arg_block || !accept_token(lexer, '}')) {
+    for (emit_comments(parser); parser->in_arg_block || !accept_token(lexer, '}'); emit_comments(parser)) {
         if (lexer->token.kind == '{' || lexer->token.kind == '}')
             parse_arg_block_brace(parser);
         else if (lexer->token.kind == TOKEN_LABEL)
@@ -423,12 +441,13 @@ __attribute__((noinline)) static void parse_module(struct parser *parser)
 {
     struct lexer *lexer = &parser->lexer;
     lexer_start(lexer);
+    emit_comments(parser);
     while (parse_annotation(parser))
-        expect_token(lexer, ';');
+        end_statement(parser);
     if (!accept_word(lexer, "module"))
         fail_expecting(lexer, "a header such as 'module &name:1:0:$full:$large:$default;'");
     parse_header(parser);
-    for (expect_token(lexer, ';'); lexer->token.kind != TOKEN_END; expect_token(lexer, ';')) {
+    for (end_statement(parser); lexer->token.kind != TOKEN_END; end_statement(parser)) {
         if (accept_word(lexer, "extension"))
             parse_extension(parser);
         else if (accept_word(lexer, "signature"))
@@ -480,7 +499,8 @@ const struct brig_module *hsail_assemble(struct arena *arena, const char *name, 
     struct brig_origins *origins = ARENA_NEW(arena, struct brig_origins);
     origins->text = arena_string(arena, text, size);
     origins->size = size;
-    struct parser parser = {.lexer = {.name = name, .origins = origins, .diag = diag}, .arena = arena};
+    struct parser parser = {.lexer = {.arena = arena, .name = name, .origins = origins, .diag = diag},
+                            .arena = arena};
     brig_writer_init(&parser.writer, arena);
     parser.source_file = brig_write_bytes(&parser.writer, brig_string(""));
     for (uint32_t opcode = 0; opcode < OPCODE_COUNT; opcode++)

@@ -20,5 +20,5 @@ bool check_structure(struct arena *arena, struct brig_module *module, struct dia
  * after visiting this many list elements and characters, which no real module comes near. */
 static inline uint64_t work_budget(const struct brig_module *module)
 {
-    return 64 * (uint64_t)module->size;
+    return (UINT64_C(1) << 24) + 64 * (uint64_t)module->size;
 }

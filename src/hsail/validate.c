@@ -141,7 +141,7 @@ static void validate_comment(struct validator *validator, const BrigBase *commen
 {
     struct brig_bytes text = visit_name(validator, comment);
     if (text.length < 2 || memcmp(text.chars, "//", 2) != 0 || memchr(text.chars, '\n', text.length) ||
-        memchr(text.chars, '\r', text.length))
+        memchr(text.chars, '\r', text.length) || memchr(text.chars, '\0', text.length))
         reject(validator, comment, "a comment must be one line that begins with '//'");
 }
 
@@ -485,7 +485,8 @@ static bool try_validate(struct validator *validator)
 
 const struct brig_module *admit_module(struct arena *arena, struct brig_module module, struct diag *diag)
 {
-    module.name = arena_string(arena, module.name, strlen(module.name));
+    if (module.name)
+        module.name = arena_string(arena, module.name, strlen(module.name));
     if (!check_structure(arena, &module, diag))
         return NULL;
     struct validator validator = {.arena = arena,

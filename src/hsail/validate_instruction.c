@@ -135,7 +135,7 @@ static void validate_addressed_variable(const struct subject *subject, const Bri
     validate_reference(validator, address, address->symbol);
     struct brig_bytes name = brig_name(validator->module, variable);
     if (variable->segment != subject->mnemonic.fields[FIELD_SEGMENT])
-        reject(validator, address, "'%.*s' is in the %s segment, but the instruction takes a %s address",
+        reject(validator, address, "'%.*s' is in the %s segment, but the instruction is for the %s segment",
                BRIG_PRINTF(name), hsail_segment_name(variable->segment),
                hsail_segment_name((BrigSegment8_t)subject->mnemonic.fields[FIELD_SEGMENT]));
 
@@ -172,8 +172,8 @@ static void validate_address(const struct subject *subject, const BrigOperandAdd
     if (address->reg) {
         const BrigOperandRegister *reg = brig_operand(validator->module, address->reg);
         if (reg->base.kind != BRIG_KIND_OPERAND_REGISTER || reg->regKind != type_register_kind(type))
-            reject(validator, reg, "a %s address needs a $%c register", hsail_segment_name(segment),
-                   register_letter(type_register_kind(type)));
+            reject(validator, reg, "an address in the %s segment needs a $%c register",
+                   hsail_segment_name(segment), register_letter(type_register_kind(type)));
         validate_register(validator, reg);
     }
 }
