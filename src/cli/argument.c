@@ -32,34 +32,38 @@ static _Noreturn PRINTF_LIKE(2, 3) void refuse(const struct binding *binding, co
          text_string(&reason));
 }
 
-/* Understands "float", "uchar4*", "u32", "f32x4" and "u8[12]". */
-static void read_type(struct binding *binding)
+static const char *after_prefix(const char *word, const char *prefix)
+{
+    return strncmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix) : NULL;
+}
+
+/* Such as "u32", "f32x4" or "u8[12]". */
+static void read_hsail_type(struct binding *binding)
 {
     const char *type = binding->formal->base_type;
-    size_t length = binding->is_plain ? strcspn(type, "x[") : strspn(type, "abcdefghijklmnopqrstuvwxyz");
+    uint32_t size = binding->formal->size;
+    binding->dtype = type[0] == 'b' ? dtype_of('u', size) : dtype_named(type, strcspn(type, "x["));
+    binding->lanes = binding->dtype ? size / binding->dtype->size : 1;
+}
+
+/* Such as "float" or "uchar4*"; a vector may also be spelt as clang does, with an attribute. */
+static void read_opencl_type(struct binding *binding)
+{
+    const char *type = binding->formal->base_type;
+    size_t length = strspn(type, "abcdefghijklmnopqrstuvwxyz");
+    const char *attribute = after_prefix(type + length, " __attribute__((ext_vector_type(");
     char *rest;
-    unsigned lanes = (unsigned)strtoul(type + length, &rest, 10);
-    binding->dtype = dtype_named(type, length);
-    binding->lanes = MAX(lanes, 1);
-    if (binding->is_plain) {
-        if (type[0] == 'b')
-            binding->dtype = dtype_of('u', binding->formal->size);
-        binding->lanes = binding->dtype ? binding->formal->size / binding->dtype->size : 1;
-    } else if ((*rest && strcmp(rest, "*") != 0) || lanes > 16) {
-        binding->dtype = NULL;
-        binding->lanes = 1;
-    }
+    unsigned long lanes = strtoul(attribute ? attribute : type + length, &rest, 10);
+    rest += strspn(rest, ")");
+    bool is_number = (!*rest || strcmp(rest, "*") == 0) && lanes <= 16;
+    binding->dtype = is_number ? dtype_named(type, length) : NULL;
+    binding->lanes = binding->dtype ? (unsigned)MAX(lanes, 1) : 1;
 }
 
 /* In memory, a vector of three takes the room of four. */
 static unsigned stored_lanes(const struct binding *binding)
 {
     return binding->lanes == 3 && !binding->is_plain ? 4 : binding->lanes;
-}
-
-static const char *after_prefix(const char *word, const char *prefix)
-{
-    return strncmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix) : NULL;
 }
 
 /* ---- Values ---- */
@@ -259,9 +263,9 @@ static enum arg_kind guess_kind(const struct binding *binding, const char *word)
     return binding->formal->size == 8 && is_pointer ? ARG_GLOBAL : ARG_VALUE;
 }
 
-static void bind(struct binding *binding, const char *word)
+static void bind_word(struct binding *binding, const char *word)
 {
-    read_type(binding);
+    (binding->is_plain ? read_hsail_type : read_opencl_type)(binding);
     enum arg_kind kind = binding->is_plain ? guess_kind(binding, word) : binding->formal->kind;
     if (binding->is_plain && kind != ARG_VALUE)
         binding->dtype = NULL;
@@ -345,7 +349,7 @@ struct arguments arguments_read(struct invocation *call, const struct hyrt_kerne
         };
         if (!words[i])
             refuse(&binding, "it is missing; the kernel is %s", signature(call->arena, kernel));
-        bind(&binding, words[i]);
+        bind_word(&binding, words[i]);
         for (uint32_t other = 0; binding.result->path && other < i; other++)
             if (arguments.results[other].path &&
                 strcmp(arguments.results[other].path, binding.result->path) == 0)
