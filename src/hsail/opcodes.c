@@ -34,6 +34,7 @@
 #define ORDERING     RANGE(BRIG_COMPARE_EQ, BRIG_COMPARE_GE)
 #define ANY_COMPARE  RANGE(BRIG_COMPARE_EQ, BRIG_COMPARE_SGTU)
 #define ANY_GEOMETRY RANGE(BRIG_GEOMETRY_1D, BRIG_GEOMETRY_2DADEPTH)
+#define DEPTHS       RANGE(BRIG_GEOMETRY_2DDEPTH, BRIG_GEOMETRY_2DADEPTH)
 #define SEG(id)      (1U << BRIG_SEGMENT_##id)
 #define ANY_SEGMENT  RANGE(BRIG_SEGMENT_FLAT, BRIG_SEGMENT_ARG)
 #define WRITABLE     (ANY_SEGMENT & ~(SEG(READONLY) | SEG(KERNARG)))
@@ -91,8 +92,9 @@
     ON(set, .sources = SIGNAL, .variants = (which), .orders = (orders_), .flags = TYPE_FITS_MODEL, __VA_ARGS__)
 #define SIGNAL_UPDATES ON_SIGNAL(BITWISE, BITS, ANY_ORDER), ON_SIGNAL(ADDITIVE, INTEGER, ANY_ORDER)
 #define ON_QUEUE(orders_) ON(T(U64), .segments = SEG(FLAT) | SEG(GLOBAL), .orders = (orders_))
-#define ON_IMAGE(images, coords_, geometries) \
-    ON(TEXEL, .sources = (images), .coords = (coords_), .variants = (geometries), .flags = NEEDS_IMAGES | TAKES_EQUIV)
+#define ON_IMAGE(images, coords_, geometries, ...) \
+    ON(TEXEL, .sources = (images), .coords = (coords_), .variants = (geometries), \
+       .flags = NEEDS_IMAGES | TAKES_EQUIV, __VA_ARGS__)
 #define MEMORY_ACCESS (TAKES_EQUIV | OPAQUE_TYPES_MATCH)
 
 /*    id, name, format, (operands), forms... */
@@ -212,7 +214,8 @@
     X(LDIMAGE,      ldimage,      IMAGE, (DST_TEXEL, HANDLE, COORDS), \
       ON_IMAGE(T(ROIMG) | T(RWIMG), T(U32), ANY_GEOMETRY)) \
     X(STIMAGE,      stimage,      IMAGE, (VECTOR(SOURCE, AS_TYPE, LENGTH_OF_TEXEL), HANDLE, COORDS), \
-      ON_IMAGE(T(WOIMG) | T(RWIMG), T(U32), ANY_GEOMETRY)) \
+      ON_IMAGE(T(WOIMG) | T(RWIMG), T(U32), ANY_GEOMETRY & ~DEPTHS), \
+      ON_IMAGE(T(WOIMG) | T(RWIMG), T(U32), DEPTHS, .operands = {OPERAND(REGISTER, AS_TYPE), HANDLE, COORDS})) \
     X(IMAGEFENCE,   imagefence,   BASIC, (NOTHING), ON(UNTYPED, .flags = NEEDS_IMAGES)) \
     X(QUERYIMAGE,   queryimage,   QUERY_IMAGE, (DST, HANDLE), \
       ON(T(U32), .sources = IMAGE, .variants = ANY_GEOMETRY, .flags = NEEDS_IMAGES)) \
