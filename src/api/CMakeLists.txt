@@ -8,7 +8,7 @@ target_include_directories(halyard_shared INTERFACE ${PROJECT_SOURCE_DIR}/src)
 # Its threads outlive dlclose, so it stays mapped.
 target_link_options(halyard_shared PRIVATE LINKER:--version-script=${exports},-z,defs,-z,nodelete,-z,noexecstack)
 set_target_properties(halyard_shared PROPERTIES OUTPUT_NAME halyard SOVERSION ${PROJECT_VERSION_MAJOR}
-                                                LINK_DEPENDS ${exports})
+                                                LINK_DEPENDS ${exports} INSTALL_RPATH "")
 install(TARGETS halyard_shared LIBRARY DESTINATION lib)
 
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/finalize/finalize.c)

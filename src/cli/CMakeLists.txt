@@ -5,6 +5,8 @@ find_library(ZYDIS Zydis REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(halyard ${sources})
 target_link_libraries(halyard PRIVATE halyard_shared hy_finalize PNG::PNG ${ZYDIS})
+# Otherwise CMake pads the path with empty entries, which mean the current folder.
+set_target_properties(halyard PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS halyard RUNTIME DESTINATION bin)
 
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/finalize/finalize.c)
