@@ -100,7 +100,7 @@ class Files(CommandTest):
 
     def test_a_stray_access_fails_and_leaves_the_old_output(self):
         Path("out.npy").write_text("old")
-        self.halyard("run copy.hsail --grid 1 null out:uint8:1:out.npy", 1, "outside its arguments")
+        self.halyard("run copy.hsail --grid 1 0x40 out:uint8:1:out.npy", 1, "outside its arguments")
         self.assertEqual(Path("out.npy").read_text(), "old")
 
 
