@@ -101,6 +101,7 @@ static void a_binary_is_brig_and_runs_again(void **state)
     program = clCreateProgramWithBinary(context, 1, &device, &size, &bytes, &verdict, NULL);
     free(storage);
     OK(verdict);
+    assert_int_equal(run_answer(program), 42); /* building is optional */
     OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     assert_int_equal(run_answer(program), 42);
     OK(clReleaseProgram(program));

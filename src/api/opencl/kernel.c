@@ -65,6 +65,7 @@ cl_kernel icdCreateKernel(cl_program program, const char *name, cl_int *error)
         return refuse(error, CL_INVALID_PROGRAM);
     if (!name)
         return refuse(error, CL_INVALID_VALUE);
+    program_build_binaries(program);
     pthread_mutex_lock(&program->lock);
     const struct hyrt_executable *executable = program_executable(program);
     cl_kernel kernel = executable ? create_kernel(program, hyrt_executable_find(executable, name), error)
@@ -99,6 +100,7 @@ cl_int icdCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel
 {
     if (!object_is(program, OBJECT_PROGRAM))
         return CL_INVALID_PROGRAM;
+    program_build_binaries(program);
     pthread_mutex_lock(&program->lock);
     cl_int error = create_all_kernels(program, capacity, kernels, count);
     pthread_mutex_unlock(&program->lock);

@@ -203,6 +203,17 @@ cl_int icdBuildProgram(cl_program program, cl_uint count, const cl_device_id *de
     return error;
 }
 
+void program_build_binaries(cl_program program)
+{
+    pthread_mutex_lock(&program->lock);
+    bool is_due = !program->has_source;
+    for (cl_uint i = 0; i < program->context->device_count; i++)
+        is_due &= program->builds[i].status == CL_BUILD_NONE;
+    pthread_mutex_unlock(&program->lock);
+    if (is_due)
+        icdBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+}
+
 cl_int icdRetainProgram(cl_program program)
 {
     return object_retain(program, OBJECT_PROGRAM, CL_INVALID_PROGRAM);

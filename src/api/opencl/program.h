@@ -22,6 +22,10 @@ struct _cl_program {
     struct build builds[];    /* one for each device of the context */
 };
 
+/* Builds a program that was made from binaries, if that has not been tried. The standard leaves this to the
+ * application, but other platforms forgive its absence and programs rely on that. */
+void program_build_binaries(cl_program program);
+
 /* The executable of some device, or NULL if there is none, or a build is under way. Needs the lock. */
 const struct hyrt_executable *program_executable(cl_program program);
 
