@@ -9,8 +9,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(HALYARD_VENDORS_FOLDER ${PROJECT_BINARY_DIR}/etc/OpenCL/vendors)
 
 # The build tree and an installed prefix have one layout, and either may be moved.
-set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+# What is installed keeps one run path. To make room for another, CMake would pad the build tree's with
+# empty entries, which stand for the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # Assertions stay on in every build: a stopped compiler is better than wrong code.
 set(CMAKE_C_FLAGS_RELEASE "-O2")

@@ -1,6 +1,7 @@
 # What the folders of tests/ share.
 
 enable_testing()
+set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF) # tests are not installed, and lie outside bin/
 
 # Debian's Python modules are installed for this interpreter, which need not be the first on the PATH.
 find_program(HALYARD_PYTHON python3 HINTS /usr/bin REQUIRED)

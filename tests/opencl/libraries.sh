@@ -23,6 +23,7 @@ for library in "$runtime" "$icd"; do
     needs "$library" | grep -q '^libc\.so' || fail "cannot read what $library links"
     others=$(needs "$library" | grep -Ev '^(libc|libm|libhalyard|ld-linux[^.]*)\.so' || true)
     [ -z "$others" ] || fail "$library links $others"
+    if readelf --dynamic "$library" | grep 'RUNPATH.*\(\[:\|::\|:\]\)'; then fail "$library searches the current folder"; fi
     strip -o "$stripped" "$library"
     size=$(wc -c <"$stripped")
     echo "$library: $size bytes stripped"
