@@ -74,4 +74,5 @@ struct query {
 cl_int answer_bytes(struct query query, const void *bytes, size_t size);
 cl_int answer_string(struct query query, const char *string);
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `type` is a type */
 #define ANSWER(query, type, value) answer_bytes(query, (type[]){value}, sizeof(type))
