@@ -86,9 +86,11 @@ static inline const BrigBase *brig_next(const BrigBase *entry)
 }
 
 /* Visits the code entries from one offset up to another. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `entry` is being declared */
 #define BRIG_FOR_EACH(entry, module, begin, end)                                              \
     for (const BrigBase *entry = brig_code(module, begin); (entry) != brig_code(module, end); \
          (entry) = brig_next(entry))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct brig_bytes brig_bytes(const struct brig_module *module, uint32_t offset)
 {

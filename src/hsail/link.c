@@ -98,6 +98,12 @@ static bool report_clash(struct linker *linker, struct hsail_definition symbol, 
     return false;
 }
 
+static struct hsail_definition *named(const struct linker *linker, uint32_t number)
+{
+    assert(linker->named.items && number > 0 && number <= linker->named.count);
+    return &linker->named.items[number - 1];
+}
+
 static bool enter_name(struct linker *linker, struct name_map *names, struct hsail_definition symbol)
 {
     uint32_t *number = name_map_at(linker->arena, names, brig_name(symbol.module, symbol.entry));
@@ -105,7 +111,7 @@ static bool enter_name(struct linker *linker, struct name_map *names, struct hsa
         VEC_PUSH(linker->arena, linker->named, symbol);
         *number = linker->named.count;
     } else if (symbol_is_definition(symbol.entry)) {
-        struct hsail_definition *known = &linker->named.items[*number - 1];
+        struct hsail_definition *known = named(linker, *number);
         if (symbol_is_definition(known->entry))
             return report_clash(linker, symbol, *known, NULL);
         *known = symbol;
@@ -151,7 +157,7 @@ static bool bind_declarations(struct linker *linker, struct unit *unit)
             continue;
         const struct name_map *names = namespace_of(linker, unit, declared.entry);
         uint32_t number = name_map_get(names, brig_name(unit->module, declared.entry));
-        struct hsail_definition known = linker->named.items[number - 1];
+        struct hsail_definition known = *named(linker, number);
         const char *difference = symbol_difference(declared.entry, known.entry);
         if (difference)
             return report_clash(linker, declared, known, difference);

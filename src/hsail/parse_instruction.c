@@ -95,7 +95,7 @@ static void parse_field(struct mnemonic_reader *reader, enum field field)
         reader->places[field] = place;
         if (info->word)
             *value = info->greatest == 1 ? 1 : parse_modifier_argument(reader, field);
-    } else if (info->is_required) {
+    } else if (info->keywords && info->is_required) {
         fail_at(&reader->parser->lexer, place, "'%s' needs its %s here, such as '%s'",
                 hsail_opcode_name(reader->mnemonic.opcode), info->keywords->what, info->keywords->names[1]);
     }

@@ -13,6 +13,7 @@ static uint32_t header_size(const char *name)
 uint8_t *byte_buffer_extend(struct arena *arena, byte_buffer *buffer, size_t size)
 {
     VEC_RESERVE(arena, *buffer, buffer->count + size);
+    assert(buffer->items);
     uint8_t *bytes = buffer->items + buffer->count;
     buffer->count += (uint32_t)size;
     return memset(bytes, 0, size);

@@ -37,5 +37,5 @@ static inline BrigUInt64 split_u64(uint64_t value)
     return (BrigUInt64){(uint32_t)value, (uint32_t)(value >> 32)};
 }
 
-/* Appends zeros, and returns them. */
+/* Appends one zero or more, and returns them. */
 uint8_t *byte_buffer_extend(struct arena *arena, byte_buffer *buffer, size_t size);

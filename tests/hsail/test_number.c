@@ -25,22 +25,31 @@ static void assert_refused(const char *literal)
 static void known_values(void **state)
 {
     (void)state;
-    assert_reads("18446744073709551615", BRIG_TYPE_U64, UINT64_MAX);
-    assert_reads("0777", BRIG_TYPE_U64, 511);
-    assert_reads("0X1f", BRIG_TYPE_U64, 31);
-    assert_reads("0h7E01", BRIG_TYPE_F16, 0x7e01);
-    assert_reads("0e0", BRIG_TYPE_F64, 0);
-    assert_reads("65519.9h", BRIG_TYPE_F16, 0x7bff);
-    assert_reads("2049.0h", BRIG_TYPE_F16, 0x6800);
-    assert_reads("2051.0h", BRIG_TYPE_F16, 0x6802);
-    assert_reads("2049.0000000001h", BRIG_TYPE_F16, 0x6801); /* by way of f32, this would be a tie */
-    assert_reads("0x1p-24h", BRIG_TYPE_F16, 1);
-    assert_reads("0x1p-25h", BRIG_TYPE_F16, 0);
-    assert_reads("0x1.01p-25h", BRIG_TYPE_F16, 1);
-    assert_reads("0x1.ffep-15h", BRIG_TYPE_F16, 0x0400);
-    assert_reads("4.9e-324", BRIG_TYPE_F64, 1);
-    assert_reads("1.7976931348623157e308d", BRIG_TYPE_F64, 0x7fefffffffffffff);
-    assert_reads("1e-99999999999999999999", BRIG_TYPE_F64, 0);
+    static const struct {
+        const char *literal;
+        BrigType16_t type;
+        uint64_t bits;
+    } good[] = {
+        {"18446744073709551615", BRIG_TYPE_U64, UINT64_MAX},
+        {"0777", BRIG_TYPE_U64, 511},
+        {"0X1f", BRIG_TYPE_U64, 31},
+        {"0h7E01", BRIG_TYPE_F16, 0x7e01},
+        {"0e0", BRIG_TYPE_F64, 0},
+        {"65519.9h", BRIG_TYPE_F16, 0x7bff},
+        {"2049.0h", BRIG_TYPE_F16, 0x6800},
+        {"2051.0h", BRIG_TYPE_F16, 0x6802},
+        {"2049.0000000001h", BRIG_TYPE_F16, 0x6801}, /* by way of f32, this would be a tie */
+        {"0x1p-24h", BRIG_TYPE_F16, 1},
+        {"0x1p-25h", BRIG_TYPE_F16, 0},
+        {"0x1.01p-25h", BRIG_TYPE_F16, 1},
+        {"0x1.ffep-15h", BRIG_TYPE_F16, 0x0400},
+        {"4.9e-324", BRIG_TYPE_F64, 1},
+        {"1.7976931348623157e308d", BRIG_TYPE_F64, 0x7fefffffffffffff},
+        {"1e-99999999999999999999", BRIG_TYPE_F64, 0},
+    };
+    for (unsigned i = 0; i < COUNT_OF(good); i++)
+        assert_reads(good[i].literal, good[i].type, good[i].bits);
+
     assert_reads(arena_printf(&arena, "16777217.%02000df", 0), BRIG_TYPE_F32, 0x4b800000);
     assert_reads(arena_printf(&arena, "16777217.%02000df", 1), BRIG_TYPE_F32, 0x4b800001);
     assert_reads(arena_printf(&arena, "1%02000de-2000", 0), BRIG_TYPE_F64, 0x3ff0000000000000);

@@ -23,8 +23,8 @@ static bool run_hsailasm(char *action, char *input, char *output)
 static struct brig_bytes hsailasm(char *action, struct brig_bytes bytes)
 {
     const char *parent = getenv("TMPDIR");
-    char *folder = mkdtemp(arena_printf(&arena, "%s/halyard-XXXXXX", parent ? parent : P_tmpdir));
-    assert_non_null(folder);
+    char *folder = arena_printf(&arena, "%s/halyard-XXXXXX", parent ? parent : P_tmpdir);
+    assert_non_null(mkdtemp(folder));
     char *input = arena_printf(&arena, "%s/in", folder), *output = arena_printf(&arena, "%s/out", folder);
     bool succeeded =
         file_replace(input, bytes.chars, bytes.length) == 0 && run_hsailasm(action, input, output);
