@@ -1,0 +1,1 @@
+halyard_room(target USES hy_ir)
