@@ -4,7 +4,7 @@ file(GLOB headers CONFIGURE_DEPENDS *.h)
 
 # halyard-hlc inlines what a kernel uses; inlining here would only make the file larger.
 set(flags -cc1 -triple ${HALYARD_TRIPLE} -cl-std=CL1.2 -cl-ext=+all -internal-isystem ${HALYARD_CLANG_HEADERS}
-          -finclude-default-header -fdeclare-opencl-builtins -O2 -fno-inline -fno-unroll-loops -fno-builtin
+          -finclude-default-header -O2 -fno-inline -fno-unroll-loops -fno-builtin
           -ffp-contract=off -relaxed-aliasing -no-enable-noundef-analysis
           -Wall -Wextra -Wno-bitwise-conditional-parentheses -Werror -emit-llvm-bc)
 

@@ -5,6 +5,9 @@
 #define SCALAR_BOUNDS(n, T) \
     BUILTIN T##n clamp(T##n x, T low, T high) { return clamp(x, (T##n)low, (T##n)high); }
 
+#define SCALAR_EDGES(n, T) \
+    BUILTIN T##n smoothstep(T low, T high, T##n x) { return smoothstep((T##n)low, (T##n)high, x); }
+
 #define INTEGER(n, T) \
     BUILTIN T##n clamp(T##n x, T##n low, T##n high) { return min(max(x, low), high); } \
     BUILTIN T##n mad_hi(T##n a, T##n b, T##n c) { return mul_hi(a, b) + c; }
@@ -49,6 +52,7 @@ FOR_VECTOR_SIZES(SCALAR_BOUNDS, short) FOR_VECTOR_SIZES(SCALAR_BOUNDS, ushort)
 FOR_VECTOR_SIZES(SCALAR_BOUNDS, int) FOR_VECTOR_SIZES(SCALAR_BOUNDS, uint)
 FOR_VECTOR_SIZES(SCALAR_BOUNDS, long) FOR_VECTOR_SIZES(SCALAR_BOUNDS, ulong)
 FOR_VECTOR_SIZES(SCALAR_BOUNDS, float) FOR_VECTOR_SIZES(SCALAR_BOUNDS, double)
+FOR_VECTOR_SIZES(SCALAR_EDGES, float) FOR_VECTOR_SIZES(SCALAR_EDGES, double)
 
 float reciprocal_root(float x) PURE_INSTRUCTION("nrsqrt_f32");
 BUILTIN float rsqrt(float x) { return reciprocal_root(x); }

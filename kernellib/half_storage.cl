@@ -1,9 +1,9 @@
 /* Loads and stores of half, with cvt doing the rounding. */
 #include "kernellib.h"
 
-/* clang-format off */
-float widen_half(uint bits) PURE_INSTRUCTION("cvt_f32_f16");
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
+/* clang-format off */
 /* In an aligned vector of three there is room for four. */
 #define ALIGNED_STEP(n) (n == 3 ? 4 : n)
 
@@ -13,7 +13,7 @@ float widen_half(uint bits) PURE_INSTRUCTION("cvt_f32_f16");
     BUILTIN float##n vloada_half##n(size_t i, const space half *p) { return vload_half##n(0, p + i * ALIGNED_STEP(n)); }
 
 #define LOADS(space) \
-    BUILTIN float vload_half(size_t i, const space half *p) { return widen_half(((const space ushort *)p)[i]); } \
+    BUILTIN float vload_half(size_t i, const space half *p) { return p[i]; } \
     FOR_SPLITS(LOADS_N, space)
 
 LOADS(global) LOADS(local) LOADS(constant) LOADS(private)

@@ -119,7 +119,7 @@ static struct scalar funnel_shift(struct site *c)
             c->bits);
     }
     count = is_power_of_two(c->bits) ? with_constant(s, "and_b", count, c->bits - 1)
-                                     : divide(s, count, constant(count.bits, c->bits), false, true);
+                                     : with_constant(s, "rem_u", count, c->bits);
     count = resized(s, count, 32, false);
 
     /* The other part moves in two steps, so that a count of zero moves it out altogether. */
@@ -307,10 +307,7 @@ struct value select_call(struct selector *s, LLVMValueRef call)
     if (!*name) {
         refuse(s, "inline assembly and calls through pointers are not supported");
     } else if (division) {
-        struct scalar a = argument(s, call, 0, 0), b = argument(s, call, 1, 0);
-        struct operand x =
-            divide(s, a.operand, b.operand, strstr(division, "_s"), after_prefix(division, "rem"));
-        *result.scalars = integer(s, x, a.bits);
+        select_by_name(s, call, division, result);
     } else if (after_prefix(name, INSTRUCTION_PREFIX)) {
         select_by_name(s, call, after_prefix(name, INSTRUCTION_PREFIX), result);
     } else if (!intrinsic) {

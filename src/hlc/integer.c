@@ -177,13 +177,11 @@ static struct scalar select_shift_right(struct selector *s, LLVMValueRef inst, u
     return integer(s, binary(s, name, extended(s, a, is_signed), count), a.bits);
 }
 
-static struct scalar select_division(struct selector *s, LLVMValueRef inst, unsigned lane, bool is_signed)
+static struct scalar select_division(struct selector *s, LLVMValueRef inst, unsigned lane, const char *opcode,
+                                     bool is_signed)
 {
     struct scalar a = argument(s, inst, 0, lane), b = argument(s, inst, 1, lane);
-    bool wants_remainder = opcode_of(inst) == LLVMSRem || opcode_of(inst) == LLVMURem;
-    return integer(
-        s, divide(s, extended(s, a, is_signed), extended(s, b, is_signed), is_signed, wants_remainder),
-        a.bits);
+    return integer(s, binary(s, opcode, extended(s, a, is_signed), extended(s, b, is_signed)), a.bits);
 }
 
 struct scalar select_integer(struct selector *s, LLVMValueRef operation, unsigned lane)
@@ -196,10 +194,10 @@ struct scalar select_integer(struct selector *s, LLVMValueRef operation, unsigne
     case LLVMZExt: return select_zero_extend(s, operation, lane, bits);
     case LLVMLShr: return select_shift_right(s, operation, lane, false);
     case LLVMAShr: return select_shift_right(s, operation, lane, true);
-    case LLVMUDiv:
-    case LLVMURem: return select_division(s, operation, lane, false);
-    case LLVMSDiv:
-    case LLVMSRem: return select_division(s, operation, lane, true);
+    case LLVMUDiv: return select_division(s, operation, lane, "div_u", false);
+    case LLVMURem: return select_division(s, operation, lane, "rem_u", false);
+    case LLVMSDiv: return select_division(s, operation, lane, "div_s", true);
+    case LLVMSRem: return select_division(s, operation, lane, "rem_s", true);
     default: return select_wrapping(s, operation, lane);
     }
 }

@@ -205,6 +205,17 @@ static void write_arg(struct selector *s, unsigned index, struct text *out)
     }
 }
 
+/* Where clang writes "uchar __attribute__((ext_vector_type(4)))*", this gives "uchar4*". */
+static const char *with_vector_name(struct selector *s, const char *type)
+{
+    static const char attribute[] = " __attribute__((ext_vector_type(";
+    const char *start = strstr(type, attribute), *end = start ? strstr(start, ")))") : NULL;
+    if (!end)
+        return type;
+    const char *count = start + strlen(attribute);
+    return TEXT(s, "%.*s%.*s%s", (int)(start - type), type, (int)(end - count), count, end + 3);
+}
+
 static void describe_arg(struct selector *s, unsigned index, struct text *out)
 {
     static const char *const fields[] = {"kernel_arg_name", "kernel_arg_type", "kernel_arg_base_type"};
@@ -213,7 +224,7 @@ static void describe_arg(struct selector *s, unsigned index, struct text *out)
     text_printf(out, "    pragma \"halyard.arg\", \"%s\", ",
                 abi_arg_kind_word(arg_kind_of(s->kernel, index)));
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        print_quoted(out, kernel_arg_info(s->hlc, s->kernel, fields[i], index));
+        print_quoted(out, with_vector_name(s, kernel_arg_info(s->hlc, s->kernel, fields[i], index)));
         text_puts(out, ", ");
     }
     text_printf(out, "%d;\n",

@@ -132,10 +132,6 @@ struct scalar select_integer_compare(struct selector *s, LLVMValueRef inst, unsi
 struct scalar resize_integer(struct selector *s, struct scalar x, unsigned bits, bool is_signed);
 struct value select_wide(struct selector *s, LLVMValueRef operation);
 
-/* divide.c */
-struct operand divide(struct selector *s, struct operand a, struct operand b, bool is_signed,
-                      bool wants_remainder);
-
 /* float.c */
 struct scalar select_float(struct selector *s, LLVMValueRef inst, unsigned lane);
 
