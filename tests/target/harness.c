@@ -1,7 +1,6 @@
 #include "harness.h"
 
 #include <Zydis/Zydis.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -129,7 +129,7 @@ static void weigh_uses(struct entry *e, candidate_vec *candidates)
         const struct mach_block *block = &ra->fn->blocks[b];
         if (block->is_cold && !header->is_cold)
             continue;
-        uint32_t unit = 1U << 3 * MIN(ra->facts[b].depth - loop->depth, MAX_DEPTH);
+        uint32_t unit = 2U << 3 * MIN(ra->facts[b].depth - loop->depth, MAX_DEPTH);
         for (const struct mach_inst *inst = block->insts; inst < block->insts + block->inst_count; inst++) {
             for (unsigned u = 0; u < MACH_USES; u++) {
                 mach_value value = inst->uses[u];
@@ -148,6 +148,9 @@ static void weigh_uses(struct entry *e, candidate_vec *candidates)
             }
         }
     }
+    /* Among equals, those that are in registers already come first. */
+    FOR_EACH_REG (reg, e->before->taken)
+        ra->lives[e->before->holder[reg]].weight++;
     VEC_FOR_EACH (candidate, *candidates)
         candidate->weight = ra->lives[candidate->value].weight;
 }

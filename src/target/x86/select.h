@@ -7,6 +7,8 @@
 
 #include "target/x86/machine.h"
 
+#define NO_EPOCH UINT32_MAX /* keeps loads where they are */
+
 struct ref_facts {
     mach_value value; /* once somebody has asked */
     uint32_t uses, address_uses;

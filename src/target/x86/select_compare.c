@@ -201,14 +201,13 @@ static unsigned flags_of_lanes(struct selector *s, ir_ref mask, bool wants_all)
     if (match_not(s, mask))
         return flags_of_lanes(s, match_not(s, mask), !wants_all) ^ 1;
     ir_type type = ir_type_of(s->fn, mask);
-    enum x86_op op = s->has_avx512 ? X_KORTEST : X_VTEST;
-    const struct ir_inst *pair = match_private(s, mask, s->has_avx512 ? OP_OR : OP_AND);
-    if (!s->has_avx512 && wants_all)
-        pair = NULL;
+    const struct ir_inst *either = s->has_avx512 ? match_private(s, mask, OP_OR) : NULL;
+    const struct ir_inst *pair = either || wants_all ? either : match_private(s, mask, OP_AND);
+    enum x86_op op = pair == either ? X_KORTEST : X_KTEST;
     mach_value a = x86_value(s, pair ? pair->args[0] : mask), b = pair ? x86_value(s, pair->args[1]) : a;
     if (!s->has_avx512 && wants_all)
         b = all_ones(s, type);
-    EMIT(s, op, .shape = type, .old = a, .b = in_value(b));
+    EMIT(s, s->has_avx512 ? op : X_VTEST, .shape = type, .old = a, .b = in_value(b));
     return wants_all ? CC_B : CC_NE;
 }
 
@@ -230,6 +229,9 @@ unsigned x86_set_flags(struct selector *s, ir_ref condition)
 {
     const struct ir_inst *inst = inst_of(s, condition);
     bool is_near = inst->block == s->block || is_at_this_depth(s, condition);
+    /* Each user repeats the comparison, but all must see the same loaded value. */
+    if (s->facts[condition].uses > 1)
+        s->epoch = NO_EPOCH;
     if (is_near && match_not(s, condition))
         return x86_set_flags(s, inst->args[0]) ^ 1;
     if (is_near && sets_flags(inst))

@@ -88,7 +88,8 @@ static bool is_narrow(const struct ir_inst *access)
 static bool is_movable_load(const struct selector *s, ir_ref ref)
 {
     const struct ir_inst *load = match_private(s, ref, OP_LOAD);
-    return load && !mask_of(s, load) && !is_narrow(load) && !load->access.is_volatile &&
+    return load && !s->facts[ref].value && !mask_of(s, load) && !is_narrow(load) &&
+           !load->access.is_volatile &&
            (s->facts[ref].epoch == s->epoch || load->access.space == IR_SPACE_CONSTANT || ir_is_pure(load));
 }
 
