@@ -16,46 +16,20 @@ static const char extensions[] = "-cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+cl
                                  "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
                                  "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
 
+/* clang-format off */
 static const char *const fixed_args[] = {
-    HLC_CLANG,
-    "-cc1",
-    "-x",
-    "cl",
-    "-cl-std=CL1.2",
-    extensions,
-    "-emit-llvm-bc",
-    "-o",
-    "-",
-    "-disable-free",
+    HLC_CLANG, "-cc1", "-x", "cl", "-cl-std=CL1.2", extensions, "-emit-llvm-bc", "-o", "-", "-disable-free",
     /* The triple is libclc's, and stands for a data layout alone. */
-    "-triple",
-    HLC_TRIPLE,
-    "-U__NVPTX__",
-    "-U__PTX__",
-    "-U__CUDA_ARCH__",
-    "-D__HALYARD__=1",
+    "-triple", HLC_TRIPLE, "-U__NVPTX__", "-U__PTX__", "-U__CUDA_ARCH__", "-D__HALYARD__=1",
     "-D__OPENCL_VERSION__=120",
-    "-nostdsysteminc",
-    "-internal-isystem",
-    HLC_CLANG_HEADERS,
-    "-finclude-default-header",
-    "-fdeclare-opencl-builtins",
-    "-cl-kernel-arg-info",
-    "-O2",
-    "-disable-llvm-passes",
-    "-disable-llvm-verifier",
-    "-ffp-contract=on",
-    "-fno-builtin",
+    "-nostdsysteminc", "-internal-isystem", HLC_CLANG_HEADERS, "-finclude-default-header",
+    "-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on", "-fno-builtin",
     /* Kernels in the wild pun types, spin for ever, and pass values that they never set. */
-    "-relaxed-aliasing",
-    "-fno-finite-loops",
-    "-no-enable-noundef-analysis",
-    "-debug-info-kind=line-tables-only",
-    "-fdebug-compilation-dir=.",
-    "-fno-diagnostics-show-line-numbers",
-    "-ferror-limit",
-    "20",
+    "-relaxed-aliasing", "-fno-finite-loops", "-no-enable-noundef-analysis",
+    "-cl-kernel-arg-info", "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
+    "-fno-diagnostics-show-line-numbers", "-ferror-limit", "20",
 };
+/* clang-format on */
 
 static const char *descriptor_path(struct hlc *hlc, int descriptor)
 {
@@ -70,6 +44,8 @@ static char **command_line(struct hlc *hlc, const struct clang_job *job)
 
     for (size_t i = 0; i < COUNT_OF(fixed_args); i++)
         VEC_PUSH(arena, args, fixed_args[i]);
+    if (!job->has_full_header)
+        VEC_PUSH(arena, args, "-fdeclare-opencl-builtins");
     VEC_PUSH(arena, args, "-header-include-file");
     VEC_PUSH(arena, args, descriptor_path(hlc, job->includes));
     if (slash)
@@ -100,56 +76,94 @@ static int source_file(const char *name, const struct text *source)
     return is_written ? file : -1;
 }
 
-bool clang_start(struct hlc *hlc, const struct text *source, struct clang_job *job)
+/* Clang can declare builtins as they are used, which is five times faster than reading its full header.
+ * But then the user's own overload of such a name hides all the others. */
+static bool may_overload(const struct text *source)
 {
-    int input = source_file(hlc->options.name, source);
+    static const char word[] = "overloadable";
+    return memmem(text_string(source), source->length, word, strlen(word)) != NULL;
+}
+
+static bool spawn(struct hlc *hlc, struct clang_job *job)
+{
     job->bitcode = memfd_create("bitcode", MFD_CLOEXEC);
+    job->log = memfd_create("log", MFD_CLOEXEC);
     job->includes = memfd_create("includes", 0);
-    if (input < 0 || job->bitcode < 0 || job->includes < 0)
+    if (job->source < 0 || job->bitcode < 0 || job->log < 0 || job->includes < 0 || lseek(job->source, 0, SEEK_SET) < 0)
         return diag_error(&hlc->diag, NO_LOC, "cannot make a file in memory: %s", strerror(errno));
 
     char **args = command_line(hlc, job);
+    const int standard[] = {[STDIN_FILENO] = job->source, [STDOUT_FILENO] = job->bitcode, [STDERR_FILENO] = job->log};
     posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    int error = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    if (!error)
-        error = posix_spawn_file_actions_adddup2(&actions, job->bitcode, STDOUT_FILENO);
+    int error = posix_spawn_file_actions_init(&actions);
+    for (int i = 0; !error && i < (int)COUNT_OF(standard); i++)
+        error = posix_spawn_file_actions_adddup2(&actions, standard[i], i);
     if (!error)
         error = posix_spawn(&job->pid, HLC_CLANG, &actions, NULL, args, environ);
     posix_spawn_file_actions_destroy(&actions);
-    if (error)
-        return diag_error(&hlc->diag, NO_LOC, "cannot run %s: %s; is clang-19 installed?", HLC_CLANG,
-                          strerror(error));
-    return true;
+    return !error || diag_error(&hlc->diag, NO_LOC, "cannot run %s: %s; is clang-19 installed?", HLC_CLANG, strerror(error));
+}
+
+bool clang_start(struct hlc *hlc, const struct text *source, struct clang_job *job)
+{
+    *job = (struct clang_job){.source = source_file(hlc->options.name, source), .has_full_header = may_overload(source)};
+    return spawn(hlc, job);
 }
 
 /* Clang lists the paths with C's escapes. */
-static bool read_includes(struct hlc *hlc, int descriptor, struct text *includes)
+static int read_includes(struct hlc *hlc, const struct clang_job *job, struct text *includes)
 {
     struct text listed = {0};
-    int error = file_read(descriptor_path(hlc, descriptor), &listed);
+    int error = file_read(descriptor_path(hlc, job->includes), &listed);
 
+    text_free(includes);
     for (const char *c = text_string(&listed); *c; c++) {
         c += c[0] == '\\' && c[1];
         text_append(includes, c, 1);
     }
     text_free(&listed);
-    return !error ||
-           diag_error(&hlc->diag, NO_LOC, "cannot read the list of included files: %s", strerror(error));
+    return error;
 }
 
-bool clang_finish(struct hlc *hlc, const struct clang_job *job, struct text *includes)
+static bool any_may_overload(struct hlc *hlc, const char *paths)
+{
+    bool found = false;
+
+    for (const char *end; !found && (end = strchr(paths, '\n')); paths = end + 1) {
+        struct text header = {0};
+        found = file_read(arena_string(&hlc->arena, paths, (size_t)(end - paths)), &header) == 0 && may_overload(&header);
+        text_free(&header);
+    }
+    return found;
+}
+
+static bool await(struct hlc *hlc, const struct clang_job *job, int *status, struct text *includes)
+{
+    while (waitpid(job->pid, status, 0) < 0)
+        if (errno != EINTR)
+            return diag_error(&hlc->diag, NO_LOC, "cannot wait for clang: %s", strerror(errno));
+    int error = read_includes(hlc, job, includes);
+    return !error || diag_error(&hlc->diag, NO_LOC, "cannot read the list of included files: %s", strerror(error));
+}
+
+bool clang_finish(struct hlc *hlc, struct clang_job *job, struct text *includes)
 {
     struct source_loc source = {hlc->options.name, 0, 0};
     int status = 0;
 
-    while (waitpid(job->pid, &status, 0) < 0)
-        if (errno != EINTR)
-            return diag_error(&hlc->diag, source, "cannot wait for clang: %s", strerror(errno));
+    if (!await(hlc, job, &status, includes))
+        return false;
+    if (!job->has_full_header && any_may_overload(hlc, text_string(includes))) {
+        job->has_full_header = true;
+        if (!spawn(hlc, job) || !await(hlc, job, &status, includes))
+            return false;
+    }
+    if (file_read(descriptor_path(hlc, job->log), &hlc->diag.log) != 0)
+        return diag_error(&hlc->diag, source, "cannot read clang's messages");
     if (WIFSIGNALED(status))
         return diag_error(&hlc->diag, source, "clang crashed: %s", strsignal(WTERMSIG(status)));
-    if (!read_includes(hlc, job->includes, includes) || WEXITSTATUS(status) != 0)
-        return false; /* clang has written its own messages */
+    if (WEXITSTATUS(status) != 0)
+        return false;
 
     LLVMMemoryBufferRef bitcode = NULL;
     char *message = NULL;

@@ -45,13 +45,14 @@ bool parse_options(struct hlc *hlc, int argc, char **argv);
 
 struct clang_job {
     int pid;
-    int bitcode, includes; /* descriptors of files in memory */
+    int source, bitcode, log, includes; /* descriptors of files in memory */
+    bool has_full_header;
 };
 
 bool clang_start(struct hlc *hlc, const struct text *source, struct clang_job *job);
 
 /* Sets `module`, and appends the paths of the user's included files, one a line. */
-bool clang_finish(struct hlc *hlc, const struct clang_job *job, struct text *includes);
+bool clang_finish(struct hlc *hlc, struct clang_job *job, struct text *includes);
 
 bool open_libraries(struct hlc *hlc);
 bool link_libraries(struct hlc *hlc);

@@ -45,6 +45,13 @@ class Interface(CompilerTest):
             listing.seek(0)
             self.assertEqual(listing.read().decode(), f"{folder}/near.h\n{folder}/sub/far.h\n")
 
+    def test_own_overloads_leave_the_builtins(self) -> None:
+        overload = "__attribute__((overloadable)) int max(int a, int b, int c) { return max(a, max(b, c)); }\n"
+        self.assertIn("max_s32", self.compile(overload + kernel("*p = max(n, *p, 3);")))
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "own.h").write_text(overload)
+            self.assertIn("max_s32", self.compile('#include "own.h"\n' + kernel("*p = max(n, *p, 3);"), "-I", folder))
+
     def test_any_name(self) -> None:
         long_name = "x" * 2000
         names = ("größe", "a$b", "__hsa_k", "barrier_", "ret", long_name)
