@@ -72,9 +72,9 @@ static uint64_t eval_lane(struct model *m, const struct ir_inst *inst, unsigned 
     case OP_SPLAT: return a->bits[0];
     case OP_EXTRACT: return a->bits[inst->imm];
     case OP_HALF: return a->bits[inst->imm * count / 2 + i];
-    case OP_CONCAT: return (i < count ? a : b)->bits[i % count];
+    case OP_CONCAT: return (i < count ? a : b)->bits[i & (count - 1)];
     case OP_PERMUTE: return a->bits[b->bits[i]];
-    case OP_PERMUTE2: return (c->bits[i] < count ? a : b)->bits[c->bits[i] % count];
+    case OP_PERMUTE2: return (c->bits[i] < count ? a : b)->bits[c->bits[i] & (count - 1)];
     case OP_MASK_BITS: return mask_bits(a, count);
     case OP_BITS_MASK: return a->bits[0] >> i & 1;
     case OP_ANY: return mask_bits(a, count) != 0;

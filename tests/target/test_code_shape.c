@@ -169,11 +169,25 @@ static void cold_blocks_keep_their_spills(void **state)
     expect_code(rig, true, "vaddps cmp jz lea cmp jl", "vaddps cmp jz lea cmp jl");
 }
 
+static void loops_test_at_the_bottom(void **state)
+{
+    struct rig *rig = *state;
+    rig_begin(rig);
+    ir_ref counter = open_loop(rig), again = OP(rig, LT_S, IR_BOOL, counter, rig_const(rig, IR_I64, 100));
+    uint32_t body = rig_block(rig, 1, 1);
+    rig_store(rig, counter, 0);
+    ir_ref next = OP(rig, ADD, IR_I64, counter, rig_const(rig, IR_I64, 1));
+    ir_at(rig->fn, counter)->inputs[1] = next;
+    ir_jump(rig->fn, body, 1);
+    ir_branch(rig->fn, 1, again, body, rig_block(rig, 1, 0));
+    expect_code(rig, true, "mov lea cmp jl", "mov lea cmp jl");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        AT_EACH_LEVEL(accumulators_are_not_copied), AT_EACH_LEVEL(divergent_loops_use_masks),
-        AT_EACH_LEVEL(logic_and_rotations_merge), AT_EACH_LEVEL(spilled_invariants_are_memory_operands),
-        AT_EACH_LEVEL(cold_blocks_keep_their_spills)};
+        AT_EACH_LEVEL(accumulators_are_not_copied),   AT_EACH_LEVEL(divergent_loops_use_masks),
+        AT_EACH_LEVEL(logic_and_rotations_merge),     AT_EACH_LEVEL(spilled_invariants_are_memory_operands),
+        AT_EACH_LEVEL(cold_blocks_keep_their_spills), AT_EACH_LEVEL(loops_test_at_the_bottom)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -107,7 +107,7 @@ static void check_widths(struct rig *rig, enum ir_op op, ir_type to, ir_type fro
 static void integer_arithmetic(void **state)
 {
     struct rig *rig = rig_for_running(state);
-    for (ir_type type = IR_I32; type <= IR_I64; type++)
+    for (unsigned type = IR_I32; type <= IR_I64; type++)
         for (enum ir_op op = OP_ADD; op <= OP_CTZ; op++)
             check_widths(rig, op, type, type, 0);
     for (enum ir_op op = OP_AND; op <= OP_XOR; op++)
@@ -117,7 +117,7 @@ static void integer_arithmetic(void **state)
 static void float_arithmetic(void **state)
 {
     struct rig *rig = rig_for_running(state);
-    for (ir_type type = IR_F32; type <= IR_F64; type++)
+    for (unsigned type = IR_F32; type <= IR_F64; type++)
         for (enum ir_op op = OP_FADD; op <= OP_FRSQRT; op++)
             for (unsigned imm = 0; imm <= (op == OP_FROUND ? IR_ROUND_ZERO : 0); imm++)
                 check_widths(rig, op, type, type, imm);
@@ -126,7 +126,7 @@ static void float_arithmetic(void **state)
 static void comparisons_and_choices(void **state)
 {
     struct rig *rig = rig_for_running(state);
-    for (ir_type type = IR_I32; type <= IR_F64; type++) {
+    for (unsigned type = IR_I32; type <= IR_F64; type++) {
         check_widths(rig, OP_SELECT, type, type, 0);
         for (unsigned relations = 0; ir_is_float(type) && relations < 16; relations++)
             check_widths(rig, OP_FCMP, IR_BOOL, type, relations);
@@ -144,11 +144,11 @@ static void conversions(void **state)
     check_widths(rig, OP_HALF_TO_F, IR_F32, IR_I32, 0);
     for (unsigned rounding = 0; rounding <= IR_ROUND_ZERO; rounding++)
         check_widths(rig, OP_F_TO_HALF, IR_I32, IR_F32, rounding);
-    for (ir_type real = IR_F32; real <= IR_F64; real++) {
+    for (unsigned real = IR_F32; real <= IR_F64; real++) {
         check_widths(rig, OP_F_TO_F, real == IR_F32 ? IR_F64 : IR_F32, real, 0);
         check_widths(rig, OP_BITCAST, real, ir_integer_like(real), 0);
         check_widths(rig, OP_BITCAST, ir_integer_like(real), real, 0);
-        for (ir_type integer = IR_I32; integer <= IR_I64; integer++) {
+        for (unsigned integer = IR_I32; integer <= IR_I64; integer++) {
             check_widths(rig, OP_S_TO_F, real, integer, 0);
             check_widths(rig, OP_U_TO_F, real, integer, 0);
             check_widths(rig, OP_F_TO_S, integer, real, 0);
@@ -205,7 +205,7 @@ static void check_lane_operations(struct rig *rig, ir_type type)
 static void lane_operations(void **state)
 {
     struct rig *rig = rig_for_running(state);
-    for (ir_type element = IR_BOOL; element <= IR_F64; element++) {
+    for (unsigned element = IR_BOOL; element <= IR_F64; element++) {
         check_lane_operations(rig, ir_vector(element, rig->lanes / 2));
         if (ir_element_bits(element) < 64)
             check_lane_operations(rig, ir_vector(element, rig->lanes));
@@ -216,7 +216,7 @@ static void division_by_zero_does_not_trap(void **state)
 {
     struct rig *rig = rig_for_running(state);
     rig_begin(rig);
-    for (ir_type type = IR_I32; type <= IR_I64; type++) {
+    for (unsigned type = IR_I32; type <= IR_I64; type++) {
         for (enum ir_op op = OP_DIV_S; op <= OP_REM_U; op++) {
             ir_ref zero = rig_load(rig, type, 0), one = rig_const(rig, type, 1);
             ir_ref result = rig_add(rig, (struct ir_inst){(uint8_t)op, type, .args = {one, zero}});

@@ -10,7 +10,7 @@ struct variables {
 
 struct generator {
     struct rig *rig;
-    ir_type types[13];
+    ir_type types[MAX_VARIABLES]; /* they repeat after type_count */
     unsigned type_count, count;
     struct variables now;
     uint32_t loop_depth;
@@ -244,7 +244,8 @@ static void loop(struct generator *g, unsigned nesting)
 static void statement(struct generator *g, unsigned nesting)
 {
     struct rig *rig = g->rig;
-    unsigned kind = rig_below(rig, 16), i = rig_below(rig, g->count), other = (i + g->type_count) % g->count;
+    unsigned kind = rig_below(rig, 16), i = rig_below(rig, g->count),
+             other = i + g->type_count < g->count ? i + g->type_count : i;
     ir_ref old = g->now.refs[i];
     ir_type type = ir_type_of(rig->fn, old);
     if (kind < 3 && nesting) {
@@ -270,12 +271,14 @@ static void statements(struct generator *g, unsigned nesting)
 static void choose_types(struct generator *g)
 {
     struct rig *rig = g->rig;
-    g->type_count = 1 + rig_below(rig, COUNT_OF(g->types));
+    g->type_count = 1 + rig_below(rig, 13);
     for (unsigned i = 0; i < g->type_count; i++) {
         ir_type element = (ir_type)(IR_BOOL + rig_below(rig, 5));
         unsigned counts[] = {1, rig->lanes / 2, rig->lanes};
         g->types[i] = ir_vector(element, counts[rig_below(rig, ir_element_bits(element) == 64 ? 2 : 3)]);
     }
+    for (unsigned i = g->type_count; i < MAX_VARIABLES; i++)
+        g->types[i] = g->types[i - g->type_count];
 }
 
 static void random_functions(void **state)
@@ -289,14 +292,14 @@ static void random_functions(void **state)
         choose_types(&g);
         g.count = 1 + rig_below(rig, seed % 2 ? MAX_VARIABLES : 24);
         for (unsigned i = 0; i < g.count; i++)
-            g.now.refs[i] = rig_load(rig, g.types[i % g.type_count], 8 * i);
+            g.now.refs[i] = rig_load(rig, g.types[i], 8 * i);
         for (unsigned i = 0; i < 6; i++)
             statement(&g, 3);
         for (unsigned i = 0; i < g.count; i++)
             rig_store(rig, g.now.refs[i], INPUT_SIZE + i * STRIDE);
         rig_compile(rig);
         spilling += rig->code.spill_count > 0;
-        for (ir_type type = IR_I32; type <= IR_F64; type++) {
+        for (unsigned type = IR_I32; type <= IR_F64; type++) {
             rig_fill(rig, 0, INPUT_SIZE, type);
             rig_compare(rig, 0);
         }

@@ -9,8 +9,10 @@
 
 #define NO_BLOCK UINT32_MAX
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `reg` is declared */
 #define FOR_EACH_REG(reg, set) \
     for (mach_regs rest_ = (set), reg = 0; rest_ && (reg = mach_first_reg(rest_), true); rest_ &= rest_ - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct use {
     uint32_t at : 31, is_cold : 1;

@@ -12,10 +12,16 @@ struct side_edge {
     uint32_t label, target;
 };
 
+struct spot {
+    uint32_t target;      /* where a jump to the block should go */
+    uint32_t rank;        /* its place in the order */
+    uint32_t loop_length; /* in blocks, of the inner loop that starts here */
+};
+
 struct layout {
     struct emitter e;
     const struct mach_func *fn;
-    uint32_t *targets; /* where a jump to each block should go */
+    struct spot *spots; /* by block */
     VEC(uint32_t) order;
     VEC(struct side_edge) side_edges;
     mach_regs saved;
@@ -34,18 +40,56 @@ static void thread_jumps(struct layout *l)
     for (uint32_t b = l->fn->block_count; b-- > 0;) {
         const struct mach_block *block = &l->fn->blocks[b];
         uint32_t succ = block->succs[0];
-        l->targets[b] = b;
+        l->spots[b].target = b;
         if (b && is_empty(block) && (succ > b || !is_empty(&l->fn->blocks[succ])))
-            l->targets[b] = succ > b ? l->targets[succ] : succ;
+            l->spots[b].target = succ > b ? l->spots[succ].target : succ;
     }
+}
+
+static void append_blocks(struct layout *l, uint32_t first, uint32_t end, bool cold)
+{
+    for (uint32_t b = first; b < end; b++) {
+        if (l->spots[b].target == b && (b && l->fn->blocks[b].is_cold) == cold) {
+            l->spots[b].rank = l->order.count;
+            VEC_PUSH(l->fn->arena, l->order, b);
+        }
+    }
+}
+
+static bool leaves_loop(const struct layout *l, uint32_t b, uint32_t end)
+{
+    const struct mach_block *block = &l->fn->blocks[b];
+    uint32_t later = MAX(block->succs[0], block->succs[1]);
+    return !block->is_cold && block->succ_count == 2 && later >= end && !l->fn->blocks[later].is_cold;
+}
+
+/* The loop is turned so that its last exit test comes last, and a round takes one jump. Returns its end. */
+static uint32_t append_inner_loop(struct layout *l, uint32_t header)
+{
+    uint32_t end = header + 1, first_rank = l->order.count;
+    for (uint32_t i = 0; i < l->fn->blocks[header].pred_count; i++)
+        end = MAX(end, l->fn->blocks[header].preds[i] + 1);
+    uint32_t top = end;
+    while (top > header && !leaves_loop(l, top - 1, end))
+        top--;
+    append_blocks(l, top, end, false);
+    append_blocks(l, header, top, false);
+    if (l->order.count > first_rank)
+        l->spots[l->order.items[first_rank]].loop_length = l->order.count - first_rank;
+    return end;
 }
 
 static void choose_order(struct layout *l)
 {
-    for (unsigned wants_cold = 0; wants_cold < 2; wants_cold++)
-        for (uint32_t b = 0; b < l->fn->block_count; b++)
-            if (l->targets[b] == b && (b && l->fn->blocks[b].is_cold) == wants_cold)
-                VEC_PUSH(l->fn->arena, l->order, b);
+    for (uint32_t b = 0; b < l->fn->block_count;) {
+        if (l->fn->blocks[b].heads_inner_loop && !l->fn->blocks[b].is_cold) {
+            b = append_inner_loop(l, b);
+        } else {
+            append_blocks(l, b, b + 1, false);
+            b++;
+        }
+    }
+    append_blocks(l, 0, l->fn->block_count, true);
 }
 
 static void push_or_pop(struct layout *l, unsigned reg, uint8_t opcode)
@@ -86,8 +130,8 @@ static void emit_edge(struct layout *l, const mach_move_vec *moves, uint32_t tar
 static unsigned claim_to_follow(const struct layout *l, uint32_t b, unsigned side, uint32_t next)
 {
     const struct mach_block *block = &l->fn->blocks[b];
-    uint32_t target = l->targets[block->succs[side]];
-    bool has_moves = block->edge_moves[side].count, is_back = target <= b;
+    uint32_t target = l->spots[block->succs[side]].target;
+    bool has_moves = block->edge_moves[side].count, is_back = l->spots[target].rank <= l->spots[b].rank;
     if (l->fn->blocks[block->succs[side]].is_cold && !block->is_cold)
         return 0;
     if (is_back)
@@ -99,14 +143,14 @@ static void emit_branch(struct layout *l, uint32_t b, uint32_t next)
 {
     const struct mach_block *block = &l->fn->blocks[b];
     unsigned taken = claim_to_follow(l, b, 0, next) > claim_to_follow(l, b, 1, next);
-    uint32_t label = l->targets[block->succs[taken]];
+    uint32_t label = l->spots[block->succs[taken]].target;
     if (block->edge_moves[taken].count) {
         struct side_edge edge = {&block->edge_moves[taken], x86_new_label(&l->e.as), label};
         VEC_PUSH(l->fn->arena, l->side_edges, edge);
         label = edge.label;
     }
     x86_jump(&l->e.as, block->condition ^ taken, label);
-    emit_edge(l, &block->edge_moves[!taken], l->targets[block->succs[!taken]], next);
+    emit_edge(l, &block->edge_moves[!taken], l->spots[block->succs[!taken]].target, next);
 }
 
 static void emit_block(struct layout *l, uint32_t b, uint32_t next)
@@ -117,35 +161,24 @@ static void emit_block(struct layout *l, uint32_t b, uint32_t next)
     if (block->succ_count == 2)
         emit_branch(l, b, next);
     else if (block->succ_count)
-        emit_edge(l, &block->edge_moves[0], l->targets[block->succs[0]], next);
+        emit_edge(l, &block->edge_moves[0], l->spots[block->succs[0]].target, next);
     else
         emit_return(l);
 }
 
-static uint32_t last_latch(const struct mach_block *header)
-{
-    uint32_t last = 0;
-    for (uint32_t i = 0; i < header->pred_count; i++)
-        last = MAX(last, header->preds[i]);
-    return last;
-}
-
 static void emit_blocks(struct layout *l)
 {
-    uint32_t loop_end = NO_BLOCK, end_label = 0;
+    uint32_t loop_end = 0, end_label = 0;
     for (uint32_t i = 0; i < l->order.count; i++) {
-        uint32_t b = l->order.items[i], next = i + 1 < l->order.count ? l->order.items[i + 1] : NO_BLOCK;
-        const struct mach_block *block = &l->fn->blocks[b];
-        if (block->heads_inner_loop && !block->is_cold && loop_end == NO_BLOCK) {
-            loop_end = last_latch(block);
+        uint32_t b = l->order.items[i];
+        if (l->spots[b].loop_length) {
+            loop_end = i + l->spots[b].loop_length;
             end_label = x86_new_label(&l->e.as);
             x86_align_loop(&l->e.as, end_label);
         }
-        emit_block(l, b, next);
-        if (loop_end != NO_BLOCK && (next > loop_end || l->fn->blocks[next].is_cold)) {
+        emit_block(l, b, i + 1 < l->order.count ? l->order.items[i + 1] : NO_BLOCK);
+        if (i + 1 == loop_end)
             x86_bind(&l->e.as, end_label);
-            loop_end = NO_BLOCK;
-        }
     }
 }
 
@@ -154,7 +187,7 @@ struct x86_code x86_emit(const struct x86_func *fn)
     struct arena *arena = fn->mach.arena;
     struct layout l = {.e = {.fn = fn, .as.arena = arena}, .fn = &fn->mach};
     l.e.pooled = ARENA_ARRAY(arena, struct pooled, fn->constants.count);
-    l.targets = ARENA_ARRAY(arena, uint32_t, l.fn->block_count);
+    l.spots = ARENA_ARRAY(arena, struct spot, l.fn->block_count);
     VEC_RESERVE(arena, l.e.as.bytes, 8 * (size_t)l.fn->values.count);
     for (uint32_t b = 0; b < l.fn->block_count; b++)
         x86_new_label(&l.e.as);

@@ -394,11 +394,14 @@ static bool try_masking(struct selector *s, ir_type type, mach_value mask, mach_
     return true;
 }
 
-/* Arithmetic that only the current instruction needs. */
-static bool may_merge(const struct selector *s, ir_ref ref)
+/* Is `then` worth computing here, so as to write over `otherwise` under a mask? */
+static bool may_merge(const struct selector *s, ir_ref then, ir_ref otherwise)
 {
-    const struct ir_inst *inst = inst_of(s, ref);
-    return is_private(s, ref) && inst->op >= OP_ADD && inst->op <= OP_FROUND;
+    const struct ir_inst *inst = inst_of(s, then);
+    if (inst->op == OP_FMA && !is_number(s, otherwise, 0) && inst->args[0] != otherwise &&
+        inst->args[1] != otherwise && inst->args[2] != otherwise)
+        return false;
+    return s->has_avx512 && is_private(s, then) && inst->op >= OP_ADD && inst->op <= OP_FROUND;
 }
 
 static mach_value choose_by_mask(struct selector *s, ir_type type, mach_value mask, ir_ref then,
@@ -412,7 +415,7 @@ static mach_value choose_by_mask(struct selector *s, ir_type type, mach_value ma
                         .b = x86_source(s, X_VPAND, zeroes ? then : otherwise));
     }
     mach_value kept = zeroes ? 0 : x86_value(s, otherwise);
-    bool merges = s->has_avx512 && may_merge(s, then);
+    bool merges = may_merge(s, then, otherwise);
     mach_value result = merges ? x86_translate(s, then) : x86_value(s, then);
     if (merges && try_masking(s, type, mask, kept))
         return result;
@@ -426,14 +429,15 @@ static mach_value choose_vector(struct selector *s, ir_type type, ir_ref conditi
 {
     struct comparison c;
     if (match_comparison(s, condition, &c)) {
-        bool turns = s->has_avx512 ? !may_merge(s, then) && (may_merge(s, otherwise) || is_number(s, then, 0))
+        bool turns = s->has_avx512 ? !may_merge(s, then, otherwise) &&
+                                         (may_merge(s, otherwise, then) || is_number(s, then, 0))
                                    : needs_complement(s, &c);
         if (turns) {
             c.relations ^= ir_is_float(c.type) ? ALL_RELATIONS : ALL_RELATIONS & ~IR_UNORDERED;
             return choose_by_mask(s, type, compare_vectors(s, c), otherwise, then);
         }
     }
-    if (match_not(s, condition) && !(s->has_avx512 && may_merge(s, then)))
+    if (match_not(s, condition) && !may_merge(s, then, otherwise))
         return choose_vector(s, type, match_not(s, condition), otherwise, then);
     return choose_by_mask(s, type, x86_value(s, condition), then, otherwise);
 }
