@@ -65,4 +65,4 @@ RELAXED(exp, exp(x)) RELAXED(exp2, exp2(x)) RELAXED(exp10, exp10(x))
 RELAXED(log, log(x)) RELAXED(log2, log2(x)) RELAXED(log10, log10(x))
 RELAXED(sqrt, sqrt(x)) RELAXED(rsqrt, rsqrt(x)) RELAXED(recip, 1.0f / x)
 RELAXED_2(divide, x / y) RELAXED_2(powr, powr(x, y))
-/* clang-format on */
+    /* clang-format on */

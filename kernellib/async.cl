@@ -12,25 +12,26 @@ static uint flat_local_size(void)
 }
 
 /* One side is in local memory, so the count fits in 32 bits. */
-#define COPIES(T, to_space, from_space, to_stride, from_stride)                                              \
-    BUILTIN event_t async_work_group_strided_copy(to_space T *to, const from_space T *from, size_t count,   \
-                                                  size_t stride, event_t event)                              \
-    {                                                                                                        \
-        for (uint i = flat_local_id(); i < (uint)count; i += flat_local_size())                              \
-            to[i * to_stride] = from[i * from_stride];                                                       \
-        return event;                                                                                        \
-    }                                                                                                        \
-    BUILTIN event_t async_work_group_copy(to_space T *to, const from_space T *from, size_t count, event_t event) \
-    {                                                                                                        \
-        return async_work_group_strided_copy(to, from, count, 1, event);                                     \
+#define COPIES(T, to_space, from_space, to_stride, from_stride)                                           \
+    BUILTIN event_t async_work_group_strided_copy(to_space T *to, const from_space T *from, size_t count, \
+                                                  size_t stride, event_t event)                           \
+    {                                                                                                     \
+        for (uint i = flat_local_id(); i < (uint)count; i += flat_local_size())                           \
+            to[i * to_stride] = from[i * from_stride];                                                    \
+        return event;                                                                                     \
+    }                                                                                                     \
+    BUILTIN event_t async_work_group_copy(to_space T *to, const from_space T *from, size_t count,         \
+                                          event_t event)                                                  \
+    {                                                                                                     \
+        return async_work_group_strided_copy(to, from, count, 1, event);                                  \
     }
 
-#define ASYNC(n, T)                                        \
-    COPIES(T##n, local, global, 1, stride)                 \
-    COPIES(T##n, global, local, stride, 1)                 \
+#define ASYNC(n, T)                                           \
+    COPIES(T##n, local, global, 1, stride)                    \
+    COPIES(T##n, global, local, stride, 1)                    \
     BUILTIN void prefetch(const global T##n *p, size_t count) \
-    {                                                      \
-        (void)p, (void)count;                              \
+    {                                                         \
+        (void)p, (void)count;                                 \
     }
 
 FOR_INTEGER_TYPES(ASYNC)

@@ -13,13 +13,6 @@ typedef struct {
     float high, low;
 } pair;
 
-/* Unlike clamp, this keeps a NaN. */
-static float limit(float x, float low, float high)
-{
-    x = x < low ? low : x;
-    return x > high ? high : x;
-}
-
 /* In two factors, which reach the subnormals and infinity. */
 static float scale(float x, float rounded)
 {
@@ -139,7 +132,8 @@ static float power(float x, pair y)
     float product = y.high * l.high, high = limit(product, -160.0f, 160.0f);
     float low = mad(y.low, l.high, mad(y.high, l.low, fma(y.high, l.high, -product)));
     float rounded = high + EXPONENT_ROUNDER;
-    return scale(exp2_near_zero(high + (EXPONENT_ROUNDER - rounded) + (high == product ? low : 0.0f)), rounded);
+    return scale(exp2_near_zero(high + (EXPONENT_ROUNDER - rounded) + (high == product ? low : 0.0f)),
+                 rounded);
 }
 
 BUILTIN float powr(float x, float y)
@@ -154,7 +148,8 @@ BUILTIN float pow(float x, float y)
 
     result = (y == 0) | (x == 1) | ((x == -1) & is_whole) ? 1.0f : result;
     result = is_odd ? copysign(result, x) : result;
-    return (x < 0) & (x > -INFINITY) & !is_whole ? NAN : result;
+    result = (x < 0) & (x > -INFINITY) & !is_whole ? NAN : result;
+    return y == 2 ? x * x : result; /* the usual constant exponent, which leaves nothing else */
 }
 
 static pair exact_float(int n)
@@ -165,7 +160,8 @@ static pair exact_float(int n)
 
 BUILTIN float pown(float x, int n)
 {
-    float result = n == 0 ? 1.0f : power(fabs(x), exact_float(n));
+    float result = power(fabs(x), exact_float(n));
+    result = n == 0 ? 1.0f : n == 2 ? x * x : result;
     return n & 1 ? copysign(result, x) : result;
 }
 

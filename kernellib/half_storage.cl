@@ -9,8 +9,12 @@
 
 #define LOADS_N(n, a, b, na, nb, space) \
     BUILTIN float##n vload_half##n(size_t i, const space half *p) \
-    { return (float##n)(vload_half##na(0, p + i * n), vload_half##nb(0, p + i * n + n - vec_step(float##nb))); } \
-    BUILTIN float##n vloada_half##n(size_t i, const space half *p) { return vload_half##n(0, p + i * ALIGNED_STEP(n)); }
+    { \
+        p += i * n; \
+        return (float##n)(vload_half##na(0, p), vload_half##nb(0, p + n - vec_step(float##nb))); \
+    } \
+    BUILTIN float##n vloada_half##n(size_t i, const space half *p) \
+    { return vload_half##n(0, p + i * ALIGNED_STEP(n)); }
 
 #define LOADS(space) \
     BUILTIN float vload_half(size_t i, const space half *p) { return p[i]; } \
@@ -24,10 +28,12 @@ LOADS(global) LOADS(local) LOADS(constant) LOADS(private)
         vstore_half##na##mode(v.a, 0, p + i * n); \
         vstore_half##nb##mode(v.b, 0, p + i * n + n - vec_step(T##nb)); \
     } \
-    BUILTIN void vstorea_half##n##mode(T##n v, size_t i, space half *p) { vstore_half##n##mode(v, 0, p + i * ALIGNED_STEP(n)); }
+    BUILTIN void vstorea_half##n##mode(T##n v, size_t i, space half *p) \
+    { vstore_half##n##mode(v, 0, p + i * ALIGNED_STEP(n)); }
 
 #define STORES(space, T, mode) \
-    BUILTIN void vstore_half##mode(T x, size_t i, space half *p) { ((space ushort *)p)[i] = narrow_##T##mode(x); } \
+    BUILTIN void vstore_half##mode(T x, size_t i, space half *p) \
+    { ((space ushort *)p)[i] = narrow_##T##mode(x); } \
     FOR_SPLITS(STORES_N, space, T, mode)
 
 #define ROUNDING(mode, opcode) \
@@ -41,4 +47,4 @@ ROUNDING(_rte, "cvt_near")
 ROUNDING(_rtz, "cvt_zero")
 ROUNDING(_rtp, "cvt_up")
 ROUNDING(_rtn, "cvt_down")
-/* clang-format on */
+    /* clang-format on */

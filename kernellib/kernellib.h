@@ -35,3 +35,10 @@
 /* The vector forms of a scalar builtin. */
 #define VECTORS_UNARY(name, T) FOR_SPLITS(SPLIT_UNARY, name, T)
 #define VECTORS_BINARY(name, T, U) FOR_SPLITS(SPLIT_BINARY, name, T, U)
+
+/* Unlike clamp, this keeps a NaN. */
+static inline float limit(float x, float low, float high)
+{
+    x = x < low ? low : x;
+    return x > high ? high : x;
+}

@@ -1,16 +1,23 @@
-/* Float functions that work on exponents and mantissas; libclc's flush subnormals. */
+/* Functions that work on exponents and mantissas. libclc's flush float subnormals, and its ldexp loses NaNs.
+ */
 #include "kernellib.h"
 
-/* Three factors reach from any float to any other. Going down, the two larger steps come last and
- * together give zero from any subnormal, so that a result is never rounded twice. */
-BUILTIN float ldexp(float x, int n)
-{
-    n = clamp(n, -300, 300);
-    int last = clamp(n, -126, 127);
-    int middle = clamp(n - last, -126, 127);
-    int first = n - last - middle;
-    return x * as_float((first + 127) << 23) * as_float((middle + 127) << 23) * as_float((last + 127) << 23);
-}
+/* Three factors reach from any number to any other. Going down, the largest step comes last and gives
+ * zero from any subnormal, so that a result is never rounded twice. */
+#define LDEXP(T, Bits, bias, fraction_bits)                                                                 \
+    static T power_of_two_##T(int n)                                                                        \
+    {                                                                                                       \
+        return as_##T((Bits)(n + bias) << fraction_bits);                                                   \
+    }                                                                                                       \
+    BUILTIN T ldexp(T x, int n)                                                                             \
+    {                                                                                                       \
+        n = clamp(n, 3 * (1 - bias), 3 * bias);                                                             \
+        int last = clamp(n, 1 - bias, bias), middle = clamp(n - last, 1 - bias, bias);                      \
+        return x * power_of_two_##T(n - last - middle) * power_of_two_##T(middle) * power_of_two_##T(last); \
+    }
+
+LDEXP(float, uint, 127, 23)
+LDEXP(double, ulong, 1023, 52)
 
 /* Of a positive number, which is mantissa * 2^(exponent - 150) with bit 23 of the mantissa set. */
 static uint normalized_mantissa(float x, int *exponent)
@@ -75,24 +82,24 @@ BUILTIN float hypot(float x, float y)
     return larger == INFINITY ? INFINITY : sqrt(mad(x, x, y * y)) / scale;
 }
 
-#define REMQUO_N(n, a, b, na, nb, space)                                            \
-    BUILTIN float##n remquo(float##n v, float##n w, space int##n *quotient)         \
-    {                                                                               \
-        int##na first;                                                              \
-        int##nb second;                                                             \
-        v = (float##n)(remquo(v.a, w.a, &first), remquo(v.b, w.b, &second));        \
-        *quotient = (int##n)(first, second);                                        \
-        return v;                                                                   \
+#define REMQUO_N(n, a, b, na, nb, space)                                     \
+    BUILTIN float##n remquo(float##n v, float##n w, space int##n *quotient)  \
+    {                                                                        \
+        int##na first;                                                       \
+        int##nb second;                                                      \
+        v = (float##n)(remquo(v.a, w.a, &first), remquo(v.b, w.b, &second)); \
+        *quotient = (int##n)(first, second);                                 \
+        return v;                                                            \
     }
 
-#define REMQUO(space)                                          \
+#define REMQUO(space)                                           \
     BUILTIN float remquo(float x, float y, space int *quotient) \
-    {                                                          \
-        int low_bits;                                          \
-        float rest = nearest_remainder(x, y, &low_bits);       \
-        *quotient = low_bits;                                  \
-        return rest;                                           \
-    }                                                          \
+    {                                                           \
+        int low_bits;                                           \
+        float rest = nearest_remainder(x, y, &low_bits);        \
+        *quotient = low_bits;                                   \
+        return rest;                                            \
+    }                                                           \
     FOR_SPLITS(REMQUO_N, space)
 
 #define LDEXP_BY_SCALAR(n, T)                \
@@ -105,7 +112,9 @@ REMQUO(private)
 REMQUO(global)
 REMQUO(local)
 VECTORS_BINARY(ldexp, float, int)
+VECTORS_BINARY(ldexp, double, int)
 FOR_VECTOR_SIZES(LDEXP_BY_SCALAR, float)
+FOR_VECTOR_SIZES(LDEXP_BY_SCALAR, double)
 VECTORS_BINARY(fmod, float, float)
 VECTORS_BINARY(remainder, float, float)
 VECTORS_BINARY(hypot, float, float)

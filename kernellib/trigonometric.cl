@@ -10,7 +10,8 @@
 #define HUGE_ANGLE 0x1p17f
 
 /* The bits of 1 / (2 pi), from the one that is worth 2^31. */
-static constant uint turns_per_radian[] = {0, 0x28be60db, 0x9391054a, 0x7f09d5f4, 0x7d4d3770, 0x36d8a566, 0x4f10e410, 0x7f9458ea};
+static constant uint turns_per_radian[] = {0,          0x28be60db, 0x9391054a, 0x7f09d5f4,
+                                           0x7d4d3770, 0x36d8a566, 0x4f10e410, 0x7f9458ea};
 
 /* An angle within a quarter turn of zero, and whether an odd number of half turns was taken away. */
 typedef struct {
@@ -58,11 +59,9 @@ static float shifted_sine(float x, bool is_cosine)
     float p = mad(square, 0x1.5ce4fap-19f, -0x1.9f612cp-13f);
     p = mad(square, p, 0x1.110e86p-7f);
     p = mad(square, p, -0x1.55554ap-3f);
-    float sine = fma(r.angle * square, p, r.angle);
 
-    /* Rounding must not take it past 1, where acos and the like would give NaN. */
-    float magnitude = fabs(sine);
-    return as_float(as_uint(magnitude > 1.0f ? 1.0f : magnitude) | ((as_uint(sine) ^ r.sign) & 0x80000000));
+    /* Rounding may take the minimax fit just past 1, where acos and the like would give NaN. */
+    return as_float(as_uint(limit(fma(r.angle * square, p, r.angle), -1.0f, 1.0f)) ^ r.sign);
 }
 
 BUILTIN float sin(float x)
@@ -75,11 +74,11 @@ BUILTIN float cos(float x)
     return shifted_sine(fabs(x), true);
 }
 
-#define SINCOS(n, space)                                   \
+#define SINCOS(n, space)                                        \
     BUILTIN float##n sincos(float##n x, space float##n *cosine) \
-    {                                                      \
-        *cosine = cos(x);                                  \
-        return sin(x);                                     \
+    {                                                           \
+        *cosine = cos(x);                                       \
+        return sin(x);                                          \
     }
 
 VECTORS_UNARY(sin, float)

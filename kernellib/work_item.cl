@@ -1,20 +1,20 @@
 /* Work-item queries, barriers and fences. */
 #include "kernellib.h"
 
-#define QUERY(name, type, x, y, z, otherwise)                                            \
-    type name##_x(void) PURE_INSTRUCTION(x);                                             \
-    type name##_y(void) PURE_INSTRUCTION(y);                                             \
-    type name##_z(void) PURE_INSTRUCTION(z);                                             \
-    static size_t name(uint d)                                                           \
-    {                                                                                    \
+#define QUERY(name, type, x, y, z, otherwise)                                               \
+    type name##_x(void) PURE_INSTRUCTION(x);                                                \
+    type name##_y(void) PURE_INSTRUCTION(y);                                                \
+    type name##_z(void) PURE_INSTRUCTION(z);                                                \
+    static size_t name(uint d)                                                              \
+    {                                                                                       \
         return d == 0 ? name##_x() : d == 1 ? name##_y() : d == 2 ? name##_z() : otherwise; \
     }
 
-#define DISPATCH_QUERY(builtin, opcode, otherwise)                                            \
+#define DISPATCH_QUERY(builtin, opcode, otherwise)                                       \
     QUERY(opcode, uint, #opcode "_u32:0", #opcode "_u32:1", #opcode "_u32:2", otherwise) \
-    BUILTIN size_t builtin(uint d)                                                            \
-    {                                                                                         \
-        return opcode(d);                                                                     \
+    BUILTIN size_t builtin(uint d)                                                       \
+    {                                                                                    \
+        return opcode(d);                                                                \
     }
 
 DISPATCH_QUERY(get_global_size, gridsize, 1)

@@ -69,6 +69,7 @@ static int source_file(const char *name, const struct text *source)
         text_printf(&named, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c == '\n' || *c == '\r' ? ' ' : *c);
     text_puts(&named, "\"\n");
     text_append(&named, start, source->length - (size_t)(start - chars));
+    text_puts(&named, "\n"); /* on an unfinished line, clang finds each column by searching back */
 
     int file = named.failed ? -1 : memfd_create("source", MFD_CLOEXEC);
     bool is_written = file >= 0 && pwrite(file, named.chars, named.length, 0) == (ssize_t)named.length;
@@ -89,11 +90,13 @@ static bool spawn(struct hlc *hlc, struct clang_job *job)
     job->bitcode = memfd_create("bitcode", MFD_CLOEXEC);
     job->log = memfd_create("log", MFD_CLOEXEC);
     job->includes = memfd_create("includes", 0);
-    if (job->source < 0 || job->bitcode < 0 || job->log < 0 || job->includes < 0 || lseek(job->source, 0, SEEK_SET) < 0)
+    if (job->source < 0 || job->bitcode < 0 || job->log < 0 || job->includes < 0 ||
+        lseek(job->source, 0, SEEK_SET) < 0)
         return diag_error(&hlc->diag, NO_LOC, "cannot make a file in memory: %s", strerror(errno));
 
     char **args = command_line(hlc, job);
-    const int standard[] = {[STDIN_FILENO] = job->source, [STDOUT_FILENO] = job->bitcode, [STDERR_FILENO] = job->log};
+    const int standard[] = {
+        [STDIN_FILENO] = job->source, [STDOUT_FILENO] = job->bitcode, [STDERR_FILENO] = job->log};
     posix_spawn_file_actions_t actions;
     int error = posix_spawn_file_actions_init(&actions);
     for (int i = 0; !error && i < (int)COUNT_OF(standard); i++)
@@ -101,12 +104,14 @@ static bool spawn(struct hlc *hlc, struct clang_job *job)
     if (!error)
         error = posix_spawn(&job->pid, HLC_CLANG, &actions, NULL, args, environ);
     posix_spawn_file_actions_destroy(&actions);
-    return !error || diag_error(&hlc->diag, NO_LOC, "cannot run %s: %s; is clang-19 installed?", HLC_CLANG, strerror(error));
+    return !error || diag_error(&hlc->diag, NO_LOC, "cannot run %s: %s; is clang-19 installed?", HLC_CLANG,
+                                strerror(error));
 }
 
 bool clang_start(struct hlc *hlc, const struct text *source, struct clang_job *job)
 {
-    *job = (struct clang_job){.source = source_file(hlc->options.name, source), .has_full_header = may_overload(source)};
+    *job = (struct clang_job){.source = source_file(hlc->options.name, source),
+                              .has_full_header = may_overload(source)};
     return spawn(hlc, job);
 }
 
@@ -131,7 +136,8 @@ static bool any_may_overload(struct hlc *hlc, const char *paths)
 
     for (const char *end; !found && (end = strchr(paths, '\n')); paths = end + 1) {
         struct text header = {0};
-        found = file_read(arena_string(&hlc->arena, paths, (size_t)(end - paths)), &header) == 0 && may_overload(&header);
+        found = file_read(arena_string(&hlc->arena, paths, (size_t)(end - paths)), &header) == 0 &&
+                may_overload(&header);
         text_free(&header);
     }
     return found;
@@ -143,7 +149,8 @@ static bool await(struct hlc *hlc, const struct clang_job *job, int *status, str
         if (errno != EINTR)
             return diag_error(&hlc->diag, NO_LOC, "cannot wait for clang: %s", strerror(errno));
     int error = read_includes(hlc, job, includes);
-    return !error || diag_error(&hlc->diag, NO_LOC, "cannot read the list of included files: %s", strerror(error));
+    return !error ||
+           diag_error(&hlc->diag, NO_LOC, "cannot read the list of included files: %s", strerror(error));
 }
 
 bool clang_finish(struct hlc *hlc, struct clang_job *job, struct text *includes)

@@ -8,7 +8,7 @@ endif()
 file(GLOB builtins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernellib/*)
 foreach(mad fused unfused)
   add_custom_command(OUTPUT host_math_${mad}.o DEPENDS host_math.cl ${builtins} VERBATIM
-                     COMMAND ${HALYARD_CLANG} -cl-std=CL1.2 -O2 -fPIC -ffp-contract=off -w
+                     COMMAND ${HALYARD_CLANG} -cl-std=CL1.2 -cl-no-stdinc -include opencl-c.h -O2 -fPIC -ffp-contract=off -w
                              -DIS_FUSED=$<STREQUAL:${mad},fused> -I${PROJECT_SOURCE_DIR}/kernellib
                              -c ${CMAKE_CURRENT_SOURCE_DIR}/host_math.cl -o host_math_${mad}.o)
   add_executable(accuracy_${mad} accuracy.c host_math_${mad}.o)

@@ -42,6 +42,8 @@ enum second { NO_SECOND, ANY_FLOAT, EXPONENT, INTEGER };
     X(log10, 3, NO_SECOND, log10(x))                \
     X(sin, 4, NO_SECOND, sin(x))                    \
     X(cos, 4, NO_SECOND, cos(x))                    \
+    X(erfc, 16, NO_SECOND, erfc(x))                 \
+    X(tgamma, 16, NO_SECOND, tgamma(x))             \
     X(pow, 16, EXPONENT, pow(x, y))                 \
     X(powr, 16, EXPONENT, exact_powr(x, y))         \
     X(pown, 16, INTEGER, pow(x, y))                 \

@@ -9,7 +9,9 @@ from pathlib import Path
 HLC = os.environ["HLC"]
 
 
-def run_hlc(source: str, *options: str, name: str = "input.cl", emit: str = "hsail") -> subprocess.CompletedProcess[bytes]:
+def run_hlc(
+    source: str, *options: str, name: str = "input.cl", emit: str = "hsail"
+) -> subprocess.CompletedProcess[bytes]:
     command = [HLC, "--name", name, "--emit", emit, "--", *options]
     return subprocess.run(command, input=source.encode(), capture_output=True, check=False)
 

@@ -18,7 +18,15 @@ EXTENSIONS = ["fp64", "int64_base_atomics", "int64_extended_atomics"] + [
 def declarations() -> list[tuple[str, str, list[str]]]:
     """The result type, name and parameter types of each overload."""
     enabled = "-cl-ext=-all," + ",".join(f"+cl_khr_{name}" for name in EXTENSIONS)
-    command = [os.environ["CLANG"], "-cl-std=CL1.2", "-cl-no-stdinc", "--target=nvptx64", "-nogpulib", "-Xclang", enabled]
+    command = [
+        os.environ["CLANG"],
+        "-cl-std=CL1.2",
+        "-cl-no-stdinc",
+        "--target=nvptx64",
+        "-nogpulib",
+        "-Xclang",
+        enabled,
+    ]
     command += ["-include", "opencl-c.h", "-E", "-P", "-x", "cl", "/dev/null"]
     header = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     found = []

@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 from harness import HLC, CompilerTest, run_hlc
+from sources import KERNELS, build_options, crowded_kernel
 
 
 def kernel(body: str, parameters: str = "global int *p, int n") -> str:
@@ -40,7 +41,18 @@ class Interface(CompilerTest):
             Path(folder, "near.h").write_text("#include <far.h>")
             Path(folder, "sub").mkdir()
             Path(folder, "sub/far.h").write_text(kernel(""))
-            command = ["sh", "-c", '"$@" 3>&1 >/dev/null', "sh", HLC, "--name", f"{folder}/a.cl", "--", "-I", f"{folder}/sub"]
+            command = [
+                "sh",
+                "-c",
+                '"$@" 3>&1 >/dev/null',
+                "sh",
+                HLC,
+                "--name",
+                f"{folder}/a.cl",
+                "--",
+                "-I",
+                f"{folder}/sub",
+            ]
             subprocess.run(command, input=b'#include "near.h"', stdout=listing, check=True)
             listing.seek(0)
             self.assertEqual(listing.read().decode(), f"{folder}/near.h\n{folder}/sub/far.h\n")
@@ -51,6 +63,11 @@ class Interface(CompilerTest):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "own.h").write_text(overload)
             self.assertIn("max_s32", self.compile('#include "own.h"\n' + kernel("*p = max(n, *p, 3);"), "-I", folder))
+
+    def test_reference_assembler_accepts_the_test_kernels(self) -> None:
+        for path in KERNELS.glob("*.cl"):
+            self.compile(path.read_text(), f"-I{KERNELS}", *build_options(path.read_text()))
+        self.assertRegex(self.compile(crowded_kernel()[0]), r"ld_spill.*\n    cvt_b1_u32")
 
     def test_any_name(self) -> None:
         long_name = "x" * 2000
@@ -82,7 +99,9 @@ class Errors(CompilerTest):
         self.assertIn("input.cl:3:23: error: recursive call to 'f'", self.refusal(source))
 
     def test_undefined_names(self) -> None:
-        self.assertIn("input.cl:3:6: error: function 'f' is not defined", self.refusal("int f(int);" + kernel("*p = f(n);")))
+        self.assertIn(
+            "input.cl:3:6: error: function 'f' is not defined", self.refusal("int f(int);" + kernel("*p = f(n);"))
+        )
         self.assertRegex(self.refusal("extern constant int c;" + kernel("*p = c;")), "input.cl:3:.*'c' is declared but")
 
     def test_unsupported(self) -> None:
@@ -98,7 +117,9 @@ class Forms(CompilerTest):
 
     def test_indices_stay_narrow(self) -> None:
         opcodes = self.opcodes(kernel("for (int i = get_global_id(0); i < n; i++) p[2 * i + 1] = i;"))
-        self.assertEqual([name for name in opcodes if "64" in name], ["cvt_u32_u64", "cvt_s64_s32", "shl_u64", "add_u64"])
+        self.assertEqual(
+            [name for name in opcodes if "64" in name], ["cvt_u32_u64", "cvt_s64_s32", "shl_u64", "add_u64"]
+        )
 
     def test_local_addresses_have_32_bits(self) -> None:
         opcodes = self.opcodes(kernel("p[get_local_id(0) * 3 + n] = 1;", "local int *p, int n"))
@@ -113,6 +134,7 @@ class Forms(CompilerTest):
             ("mul_hi(n, m)", ["mulhi_s32"]),
             ("clamp(n, m, 9)", ["max_s32", "min_s32"]),
             ("mad24(n, m, 1)", ["mul_u32", "add_u32"]),
+            ("as_int(pow(x, 2.0f))", ["mul_f32"]),
             ("convert_int_sat_rte(x)", ["cvt_neari_sat_s32_f32"]),
             ("as_int(rsqrt(x * x + 1))", ["mad_f32", "nrsqrt_f32"]),
         ):
@@ -145,7 +167,9 @@ class Forms(CompilerTest):
 
     def test_restrict_does_not_pass_a_barrier(self) -> None:
         source = kernel("*a = n; barrier(CLK_LOCAL_MEM_FENCE); *p = *a;", "local int *restrict a, global int *p, int n")
-        self.assertRegex(" ".join(self.opcodes(source)), "st_group.* memfence_screl_wg barrier memfence_scacq_wg ld_group")
+        self.assertRegex(
+            " ".join(self.opcodes(source)), "st_group.* memfence_screl_wg barrier memfence_scacq_wg ld_group"
+        )
 
     def test_volatile(self) -> None:
         text = self.compile(kernel("*c = *p;", "volatile global int *p, volatile global char *c"))

@@ -8,8 +8,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-
-KERNELS = Path(__file__).parent / "kernels"
+from sources import KERNELS, build_options, crowded_kernel
 
 
 class Running(unittest.TestCase):
@@ -30,7 +29,7 @@ class Running(unittest.TestCase):
         module, out = self.folder / "module.brig", self.folder / "out.npy"
         for path in sorted(KERNELS.glob("*.cl")):
             source = path.read_text()
-            self.halyard("compile", path, "-o", module, *re.findall(r"Build with (-\S+)", source))
+            self.halyard("compile", path, "-o", module, *build_options(source))
             for name, parameters in re.findall(r"^kernel void (\w+)\((global int \*out.*)\)", source, re.MULTILINE):
                 scratch = [f"out:1024:{self.folder}/g.npy", "local:1024"] if "," in parameters else []
                 with self.subTest(kernel=name):
@@ -53,20 +52,18 @@ class Running(unittest.TestCase):
                 written.table[i] += read.table[i];
                 printf("%d %d %d %.0f", read.tag, written.table[i], written.table[i + 1], read.pair.y);
             }"""
-        record = np.zeros(1, np.dtype({"names": ["tag", "table", "pair"], "formats": ["i1", "8i4", "2f4"], "offsets": [0, 4, 40]}))
+        record = np.zeros(
+            1, np.dtype({"names": ["tag", "table", "pair"], "formats": ["i1", "8i4", "2f4"], "offsets": [0, 4, 40]})
+        )
         record[0] = (-3, np.arange(8) * 10, (1, 2))
         path = str(self.folder / "s.npy")
         np.save(path, record.view("uint8"))
         self.assertEqual(self.run_source(source, "--grid", "1", path, path, "4"), "-3 80 50 2")
 
     def test_more_live_values_than_registers(self) -> None:
-        words, conditions = range(1, 2200), range(1, 160)
-        source = "kernel void k(volatile global int *p) {" + "".join(f"int v{i} = *p + {i};" for i in words)
-        source += "".join(f"bool c{i} = *p < {i % 2};" for i in conditions) + "uint sum = 0; do {"
-        source += "".join(f"if (c{i}) sum += *p + {i};" for i in conditions) + "} while (*p);"
-        source += "".join(f"*p = v{i}; sum += *p;" for i in words) + 'printf("%u", sum); }'
+        source, total = crowded_kernel()
         printed = self.run_source(source, "--grid", "1", f"out:1:{self.folder}/p.npy")
-        self.assertEqual(int(printed), sum(words) + sum(conditions[::2]))
+        self.assertEqual(int(printed), total)
 
     def test_async_copies(self) -> None:
         source = """kernel void k(global int *p) {

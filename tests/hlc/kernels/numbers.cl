@@ -81,5 +81,17 @@ kernel void conversions(global int *out)
     EXPECT_BITS(int2, convert_float2_rtp(i.zw), (float2)(0x1000002, -0x1000000));
     EXPECT_BITS(int2, convert_float2_rtn(i.zw), (float2)(0x1000000, -0x1000002));
     EXPECT(convert_float_rtz(HIDE(double, 1e300)) == FLT_MAX);
+    EXPECT(isnan(ldexp(HIDE(double, NAN), -20)) && ldexp(HIDE(double, 0x1p-1074), 2097) == 0x1p1023);
+    EXPECT(fabs(tgamma(HIDE(double, 171)) / 7.257415615307999e306 - 1) < 16 * DBL_EPSILON);
     EXPECT(round(f.x) == -3 && round(HIDE(float, 0x1.fffffep-2f)) == 0 && round(HIDE(double, 0.5)) == 1);
+}
+
+/* OpenCL allows an error here, but programs count on none. */
+kernel void round_results(global int *out)
+{
+    float zero = HIDE(float, 0), two = HIDE(float, 2);
+
+    EXPECT(cos(zero) == 1 && sin(zero + M_PI_2_F) == 1 && cos(zero + M_PI_F) == -1 && erfc(zero) == 1);
+    EXPECT(exp(zero) == 1 && exp2(two) == 4 && log(zero + 1) == 0 && log2(two * 4) == 3);
+    EXPECT(pow(two, 10.0f) == 1024 && pow(two + 1, two) == 9 && log10(two * 50) == 2);
 }
