@@ -191,11 +191,12 @@ struct ir_kernel {
     VEC(struct source_loc) locs;       /* the first is NO_LOC */
     VEC(struct ir_object) objects;     /* the first stands for "unknown" */
     uint32_t group_size, private_size; /* static bytes */
-    uint32_t wave_size;                /* that the kernel sees */
-    int32_t global_offset_at;          /* kernarg offset of that hidden argument, or -1 */
-    bool observes_wave;                /* so it runs at exactly wave_size */
-    bool observes_group;               /* so it runs in groups of the requested shape */
-    bool can_wait;                     /* it may spin until other work-items, or the host, act */
+    uint32_t private_alignment;
+    uint32_t wave_size;       /* that the kernel sees */
+    int32_t global_offset_at; /* kernarg offset of that hidden argument, or -1 */
+    bool observes_wave;       /* so it runs at exactly wave_size */
+    bool observes_group;      /* so it runs in groups of the requested shape */
+    bool can_wait;            /* it may spin until other work-items, or the host, act */
     bool has_barrier, has_loop;
     uint8_t dimensions_used; /* bit d: it reads an id of dimension d */
     bool private_escapes;    /* it takes the flat address of private memory */

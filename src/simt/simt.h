@@ -47,3 +47,18 @@ struct simt_shape {
     bool is_large;   /* a grid size or global offset may reach 2^30 */
     bool has_offset; /* a global offset is not 0 */
 };
+
+/* Sees the function after each stage. False stops the lowering. */
+struct simt_observer {
+    bool (*see)(void *context, const char *stage, const struct ir_func *fn);
+    void *context;
+};
+
+struct simt_program {
+    struct ir_func *fn;  /* a simt_entry; NULL after an error */
+    uint64_t frame_size; /* the group segment follows */
+};
+
+/* Changes `lifted`. The kernel's wave size must be at least the machine's lanes, if it can observe it. */
+struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machine, struct simt_shape shape,
+                               struct simt_observer observer, struct diag *diag);

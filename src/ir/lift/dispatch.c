@@ -34,7 +34,7 @@ static ir_ref dispatch_value(struct lifter *l)
     BrigOpcode16_t opcode = l->inst->opcode;
     ir_type type = register_type(l->inst->type);
     if (opcode < COUNT_OF(by_dimension) && by_dimension[opcode])
-        return query_as(l, by_dimension[opcode] - 1 + (unsigned)(constant_bits(l, operand_at(l, 1), 0) % 3),
+        return query_as(l, by_dimension[opcode] - 1 + (unsigned)(immediate_word(l, operand_at(l, 1), 0) % 3),
                         type);
 
     switch (opcode) {

@@ -65,7 +65,7 @@ bool type_is_float(BrigType16_t type);
 const BrigBase *operand_at(const struct lifter *l, unsigned index);
 unsigned element_count(const struct lifter *l, const BrigBase *operand);
 const BrigBase *element_at(const struct lifter *l, const BrigBase *operand, unsigned index);
-uint64_t constant_bits(const struct lifter *l, const BrigBase *operand, unsigned word);
+uint64_t immediate_word(const struct lifter *l, const BrigBase *operand, unsigned word);
 struct pair read_operand(struct lifter *l, const BrigBase *operand, BrigType16_t type);
 void write_operand(struct lifter *l, const BrigBase *operand, struct pair value);
 ir_ref read_source(struct lifter *l, unsigned index, BrigType16_t type);

@@ -93,7 +93,7 @@ const BrigBase *element_at(const struct lifter *l, const BrigBase *operand, unsi
 }
 
 /* A 64-bit word of a constant or of WAVESIZE. */
-uint64_t constant_bits(const struct lifter *l, const BrigBase *operand, unsigned word)
+uint64_t immediate_word(const struct lifter *l, const BrigBase *operand, unsigned word)
 {
     if (operand->kind == BRIG_KIND_OPERAND_WAVESIZE)
         return word ? 0 : l->kernel->wave_size;
@@ -122,7 +122,7 @@ static uint32_t variable_of(struct lifter *l, const BrigOperandRegister *reg)
 static ir_ref read_word(struct lifter *l, const BrigBase *operand, ir_type type, unsigned word)
 {
     if (operand->kind != BRIG_KIND_OPERAND_REGISTER) {
-        uint64_t bits = constant_bits(l, operand, word);
+        uint64_t bits = immediate_word(l, operand, word);
         l->kernel->observes_wave |= operand->kind == BRIG_KIND_OPERAND_WAVESIZE;
         return ir_const(&l->b, type, type == IR_BOOL ? bits != 0 : bits);
     }

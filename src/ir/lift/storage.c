@@ -148,6 +148,7 @@ void place_private_objects(struct lifter *l)
         if (object->space == IR_SPACE_PRIVATE && storage->needs_memory) {
             object->offset = reserve(l, &l->kernel->private_size, object, storage->alignment);
             ir_at(fn, storage->address)->imm = object->offset;
+            l->kernel->private_alignment = MAX(l->kernel->private_alignment, storage->alignment);
         } else if (object->space == IR_SPACE_PRIVATE && storage->cell_size) {
             first_variable[i] = 1 + l->variable_count;
             l->variable_count += (uint32_t)(object->size / storage->cell_size);

@@ -1,0 +1,81 @@
+/* The finalizer's pipeline. */
+#include "finalize/finalize.h"
+
+#include "ir/lift.h"
+#include "target/x86/x86.h"
+
+struct cpu_description {
+    struct simt_machine machine;
+    enum x86_level level;
+};
+
+static const struct cpu_description descriptions[CPU_TARGET_COUNT] = {
+    [CPU_X86_AVX2] = {{.lanes = 8, .vector_registers = 16}, X86_AVX2},
+    [CPU_X86_AVX512] = {{.lanes = 16, .vector_registers = 32, .has_mask_registers = true}, X86_AVX512},
+};
+
+bool finalize_survey(struct arena *arena, const struct hsail_program *program,
+                     const struct hsail_kernel *kernel, struct kernel_survey *survey, struct diag *diag)
+{
+    const struct ir_func *fn = ir_lift(arena, program, kernel, diag);
+    if (!fn)
+        return false;
+    const struct ir_kernel *facts = fn->kernel;
+    *survey = (struct kernel_survey){.group_size = facts->group_size,
+                                     .private_size = facts->private_size,
+                                     .wave_size = facts->wave_size,
+                                     .global_offset_at = facts->global_offset_at,
+                                     .observes_wave = facts->observes_wave,
+                                     .observes_group = facts->observes_group,
+                                     .can_wait = facts->can_wait,
+                                     .has_barrier = facts->has_barrier,
+                                     .has_loop = facts->has_loop,
+                                     .dimensions_used = facts->dimensions_used};
+    VEC_FOR_EACH (block, fn->blocks)
+        survey->instruction_count += block->insts.count;
+    return true;
+}
+
+struct inspector {
+    const struct finalize_options *options;
+    struct diag *diag;
+};
+
+static bool inspect(void *context, const char *stage, const struct ir_func *fn)
+{
+    const struct inspector *inspector = context;
+    if (inspector->options->dump) {
+        text_printf(inspector->options->dump, "; after %s\n", stage);
+        ir_print(fn, inspector->options->dump);
+    }
+    struct text problem = {0};
+    bool is_sound = !inspector->options->verify || ir_verify(fn, &problem);
+    if (!is_sound)
+        diag_error(inspector->diag, NO_LOC, "internal fault after %s kernel '%s': %s", stage,
+                   fn->kernel->name, text_string(&problem));
+    text_free(&problem);
+    return is_sound;
+}
+
+bool finalize_cpu(struct arena *arena, const struct hsail_program *program, const struct hsail_kernel *kernel,
+                  const struct finalize_options *options, struct cpu_code *code, struct diag *diag)
+{
+    struct inspector inspector = {options, diag};
+    struct ir_func *lifted = ir_lift(arena, program, kernel, diag);
+    if (!lifted || !inspect(&inspector, "lifting", lifted))
+        return false;
+
+    /* A wavefront of eight lanes takes the narrower registers, which every x86 target has. */
+    const struct cpu_description *cpu = &descriptions[options->target];
+    if (lifted->kernel->observes_wave && lifted->kernel->wave_size < cpu->machine.lanes)
+        cpu = &descriptions[CPU_X86_AVX2];
+
+    struct simt_program wide =
+        simt_lower(lifted, cpu->machine, options->shape, (struct simt_observer){inspect, &inspector}, diag);
+    if (!wide.fn)
+        return false;
+    struct x86_code native = x86_compile(wide.fn, cpu->level, SIMT_PARAM_FRAME, options->verify);
+    *code =
+        (struct cpu_code){native.bytes, native.size, native.text_size, native.spill_size, wide.frame_size};
+    return true;
+}

@@ -1,0 +1,1 @@
+halyard_room(simt USES hy_ir)

@@ -1,0 +1,290 @@
+/* Widening loads and stores. From best to worst, a slice's addresses are:
+ *
+ *   one address        a scalar access, made only if some lane wants it
+ *   a known pattern    vector accesses and permutes
+ *   likely a pattern   the same behind a test (that an index does not wrap among the lanes, or that a
+ *                      computed one is consecutive), and a gather if the test fails
+ *   anything else      a gather or scatter
+ */
+#include "simt/transfer.h"
+#include "simt/widener.h"
+
+/* A bundle of accesses, on its way through one wavefront. */
+struct job {
+    struct widener *w;
+    ir_ref leader;
+    const struct address *address;
+    struct transfer transfer;
+    unsigned varies;
+    struct slices masks;
+    struct slices values[MAX_BUNDLE]; /* to be stored, or as loaded, all with the leader's type */
+};
+
+static ir_ref member_of(const struct job *job, unsigned m)
+{
+    return job->address->bundle.items[m];
+}
+
+static struct ir_inst access_like(const struct job *job, enum ir_op op, struct place place)
+{
+    return (struct ir_inst){.op = op,
+                            .type = job->transfer.is_store ? IR_VOID : job->transfer.element,
+                            .args = {place.base},
+                            .imm = (uint64_t)place.offset,
+                            .access = job->transfer.access};
+}
+
+static void access_scalar(struct job *job, unsigned slice)
+{
+    struct widener *w = job->w;
+    struct place place = scalar_place(w, job->leader, slice);
+    ir_ref mask = job->masks.at[slice], *value = &job->values[0].at[slice];
+    bool is_wanted = w->mask.has_a_lane && !slice_bits(w, job->varies & w->mask.varies);
+    ir_ref wanted = is_wanted ? ir_bool(w->b, true) : lanes_test(w->b, OP_ANY, mask);
+
+    if (!job->transfer.is_store) {
+        /* An idle slice reads the frame instead, which costs less than a branch. */
+        if (!is_wanted)
+            place = (struct place){ir_select(w->b, wanted,
+                                             ir_with_const(w->b, OP_ADD, place.base, (uint64_t)place.offset),
+                                             w->frame),
+                                   0};
+        *value = emit_access(w->b, access_like(job, OP_LOAD, place));
+        return;
+    }
+    struct ir_if guard = is_wanted ? (struct ir_if){0} : ir_begin_if(w->b, wanted, IR_EITHER_ARM);
+    struct ir_inst store = access_like(job, OP_STORE, place);
+    store.args[2] = last_active_lane(w, *value, mask);
+    emit_access(w->b, store);
+    if (!is_wanted)
+        ir_end_if(w->b, &guard);
+}
+
+/* Machines take a signed 32-bit index and a small scale; what does not fit that takes 64 bits. */
+static ir_ref gather_index(const struct job *job, ir_ref index, struct place *place, unsigned *scale)
+{
+    struct widener *w = job->w;
+    const struct address *address = job->address;
+    struct ir_range range = ir_range_of(w->b, index);
+    bool is_signed = address->extension != EXTEND_ZERO || range.low >= 0;
+    *scale = address->scale ? 1U << MIN(__builtin_ctzll((uint64_t)address->scale), 3) : 1;
+    int64_t factor = address->scale / (int64_t)*scale;
+    int64_t limit = factor > INT32_MIN && factor < INT32_MAX ? INT32_MAX / MAX(MAX(factor, -factor), 1) : 0;
+
+    if (address->extension == EXTEND_NONE && range.low >= INT32_MIN && range.high <= INT32_MAX)
+        return lanes_convert(w->lanes, OP_TRUNC, IR_I32, index);
+    if (address->extension == EXTEND_NONE ||
+        (is_signed && (factor == 1 || (range.low >= -limit && range.high <= limit))))
+        return lanes_with_const(w->lanes, OP_MUL, index, (uint64_t)factor);
+    if (factor == 1) {
+        place->base = ir_with_const(w->b, OP_ADD, place->base, (uint64_t)*scale << 31);
+        return lanes_with_const(w->lanes, OP_XOR, index, UINT32_C(1) << 31);
+    }
+    ir_ref wide = lanes_convert(w->lanes, is_signed ? OP_SEXT : OP_ZEXT, IR_I64, index);
+    return lanes_with_const(w->lanes, OP_MUL, wide, (uint64_t)factor);
+}
+
+static void access_scattered(struct job *job, unsigned slice)
+{
+    struct widener *w = job->w;
+    ir_ref mask = job->masks.at[slice];
+    for (unsigned m = 0; m < job->transfer.member_count; m++) {
+        unsigned scale;
+        struct place place = base_of(w, member_of(job, m), slice);
+        ir_ref index = gather_index(job, index_of(w, member_of(job, m), slice), &place, &scale);
+        struct ir_inst inst = access_like(job, job->transfer.is_store ? OP_SCATTER : OP_GATHER, place);
+        inst.access.scale = scale & 15;
+        inst.args[1] = ir_is_const(w->b->fn, mask, true) ? IR_NONE : mask;
+        inst.args[2] = job->values[m].at[slice];
+        inst.args[2 + job->transfer.is_store] = lanes_splat(w->lanes, index);
+        ir_ref loaded = lanes_emit(w->lanes, inst);
+        if (!job->transfer.is_store)
+            job->values[m].at[slice] = loaded;
+    }
+}
+
+/* The step from lane to lane that a computed index has, if it has one at all. */
+static int64_t likely_step(const struct job *job)
+{
+    const struct linear *index = &job->address->index;
+    for (unsigned i = 0; i < index->count; i++)
+        if (varies(job->w->plan, index->terms[i].value) & BY_LANE)
+            return job->address->pattern[1] != job->address->pattern[0]
+                       ? job->transfer.access.size
+                       : sign_extend((uint64_t)index->terms[i].scale, 32);
+    return 0;
+}
+
+static bool may_have_pattern(const struct job *job)
+{
+    const struct address *address = job->address;
+    for (unsigned i = 0; i < address->index.count; i++)
+        if (job->w->plan->values[address->index.terms[i].value].is_loaded)
+            return false;
+    return !address->is_indexed || address->extension != EXTEND_NONE;
+}
+
+static void describe_transfer(struct job *job)
+{
+    const struct address *address = job->address;
+    struct transfer *transfer = &job->transfer;
+    for (unsigned lane = 0; lane < transfer->lanes.count; lane++) {
+        int64_t at = address->is_indexed ? lane * likely_step(job) : address->pattern[lane];
+        transfer->lane_offsets[lane] = (int64_t)((uint64_t)at * (uint64_t)address->scale);
+    }
+    for (unsigned m = 0; m < transfer->member_count; m++) {
+        const struct address *member = job->w->plan->values[member_of(job, m)].address;
+        transfer->member_offsets[m] =
+            (int64_t)((uint64_t)fixed_offset(member) - (uint64_t)fixed_offset(address));
+    }
+}
+
+/* Does x + low to x + high stay inside the range of the index's type? */
+static ir_ref stays_in_range(const struct job *job, ir_ref x, int64_t low, int64_t high)
+{
+    struct ir_builder *b = job->w->b;
+    bool is_signed = job->address->extension == EXTEND_SIGN;
+    int64_t least = is_signed ? INT32_MIN : 0, most = is_signed ? INT32_MAX : UINT32_MAX;
+    int64_t from = MAX(least - low, least), to = MIN(most - high, most);
+    if (from > to)
+        return ir_bool(b, false);
+    ir_ref high_enough = ir_binary(b, is_signed ? OP_LE_S : OP_LE_U, ir_i32(b, (uint64_t)from), x);
+    ir_ref low_enough = ir_with_const(b, is_signed ? OP_LE_S : OP_LE_U, x, (uint64_t)to);
+    if (ir_is_const(b->fn, high_enough, true) || ir_is_const(b->fn, low_enough, true))
+        return ir_binary(b, OP_AND, high_enough, low_enough);
+    return ir_with_const(b, OP_LE_U, ir_with_const(b, OP_SUB, x, (uint64_t)from), (uint64_t)(to - from));
+}
+
+/* Where each slice's pattern starts, and the test that all of them hold. */
+struct starts {
+    struct slices index;
+    int64_t constant[MAX_SLICES];
+    ir_ref hold;
+};
+
+static void start_known_pattern(const struct job *job, struct starts *starts)
+{
+    struct widener *w = job->w;
+    const struct address *address = job->address;
+    int64_t low = INT64_MAX, high = INT64_MIN, first = INT64_MAX, last = INT64_MIN;
+    FOR_EACH_SLICE (s, w, job->varies) {
+        int64_t peeled;
+        starts->index.at[s] = shared_index(w, address, s, &peeled);
+        starts->constant[s] = peeled + address->index.constant;
+        VEC_FOR_EACH (member, address->bundle) {
+            low = MIN(low, peeled + w->plan->values[*member].address->index.constant);
+            high = MAX(high, peeled + w->plan->values[*member].address->index.constant);
+        }
+    }
+    for (unsigned lane = 0; lane < w->lanes.count; lane++) {
+        first = MIN(first, address->pattern[lane]);
+        last = MAX(last, address->pattern[lane]);
+    }
+    FOR_EACH_SLICE (s, w, job->varies)
+        if (address->may_wrap)
+            starts->hold = ir_binary(w->b, OP_AND, starts->hold,
+                                     stays_in_range(job, starts->index.at[s], low + first, high + last));
+}
+
+static void start_likely_pattern(const struct job *job, struct starts *starts)
+{
+    struct widener *w = job->w;
+    int64_t step = likely_step(job), span = step * (w->lanes.count - 1);
+    ir_ref agree = ir_bool(w->b, true);
+    FOR_EACH_SLICE (s, w, job->varies) {
+        ir_ref index = lanes_splat(w->lanes, index_of(w, job->leader, s));
+        ir_ref first = ir_emit(w->b, (struct ir_inst){.op = OP_EXTRACT, .type = IR_I32, .args = {index}});
+        ir_ref expected =
+            lanes_binary(w->lanes, OP_ADD, first, lanes_ramp(w->lanes, IR_I32, 0, (uint64_t)step));
+        ir_ref fits = lanes_binary(w->lanes, OP_OR, lanes_binary(w->lanes, OP_EQ, index, expected),
+                                   ir_not(w->b, job->masks.at[s]));
+        agree = lanes_binary(w->lanes, OP_AND, agree, fits);
+        starts->index.at[s] = first;
+        if (job->address->may_wrap || span < -(1 << 28) || span > 1 << 28)
+            starts->hold =
+                ir_binary(w->b, OP_AND, starts->hold, stays_in_range(job, first, MIN(span, 0), MAX(span, 0)));
+    }
+    starts->hold = ir_binary(w->b, OP_AND, starts->hold, lanes_test(w->b, OP_ALL, agree));
+}
+
+static void access_patterns(struct job *job, const struct starts *starts)
+{
+    struct widener *w = job->w;
+    FOR_EACH_SLICE (s, w, job->varies) {
+        struct place place = base_of(w, job->leader, s);
+        ir_ref values[MAX_BUNDLE], start = add_index(w, job->address, place.base, starts->index.at[s]);
+        uint64_t offset =
+            (uint64_t)place.offset + (uint64_t)starts->constant[s] * (uint64_t)job->address->scale;
+        for (unsigned m = 0; m < job->transfer.member_count; m++)
+            values[m] = job->values[m].at[s];
+        emit_transfer(&job->transfer, start, (int64_t)offset, job->masks.at[s], values);
+        for (unsigned m = 0; m < job->transfer.member_count; m++)
+            job->values[m].at[s] = values[m];
+    }
+}
+
+static void access_vectors(struct job *job)
+{
+    struct widener *w = job->w;
+    struct starts starts = {.hold = ir_bool(w->b, false)};
+    describe_transfer(job);
+    if (may_have_pattern(job) && transfer_cost(&job->transfer)) {
+        starts.hold = ir_bool(w->b, true);
+        (job->address->is_indexed ? start_likely_pattern : start_known_pattern)(job, &starts);
+    }
+    if (ir_is_const(w->b->fn, starts.hold, true)) {
+        access_patterns(job, &starts);
+        return;
+    }
+    if (ir_is_const(w->b->fn, starts.hold, false)) {
+        FOR_EACH_SLICE (s, w, job->varies)
+            access_scattered(job, s);
+        return;
+    }
+    struct job fast = *job;
+    struct ir_if test = ir_begin_if(w->b, starts.hold, IR_ELSE_IS_COLD);
+    access_patterns(&fast, &starts);
+    ir_begin_else(w->b, &test);
+    FOR_EACH_SLICE (s, w, job->varies)
+        access_scattered(job, s);
+    ir_end_if(w->b, &test);
+    for (unsigned m = 0; !job->transfer.is_store && m < job->transfer.member_count; m++)
+        FOR_EACH_SLICE (s, w, job->varies)
+            job->values[m].at[s] = lanes_merge(w->lanes, fast.values[m].at[s], job->values[m].at[s]);
+}
+
+void widen_load_or_store(struct widener *w, ir_ref leader)
+{
+    const struct ir_inst *inst = ir_at(w->item, leader);
+    struct job job = {.w = w, .leader = leader, .address = w->plan->values[leader].address};
+    job.transfer =
+        (struct transfer){.lanes = w->lanes,
+                          .is_store = inst->op == OP_STORE,
+                          .is_masked = !w->mask.is_full,
+                          .element = inst->op == OP_STORE ? ir_type_of(w->item, inst->args[2]) : inst->type,
+                          .access = inst->access,
+                          .member_count = job.address->bundle.count};
+    VEC_FOR_EACH (member, job.address->bundle)
+        job.varies |= varies(w->plan, *member);
+
+    FOR_EACH_SLICE (s, w, job.varies) {
+        job.masks.at[s] = shared_mask(w, &w->mask, job.varies, s);
+        for (unsigned m = 0; job.transfer.is_store && m < job.transfer.member_count; m++) {
+            ir_ref value = value_at(w, ir_at(w->item, member_of(&job, m))->args[2], s);
+            job.values[m].at[s] = as_varying(
+                w, lanes_convert(w->lanes, OP_BITCAST, job.transfer.element, value), job.address->varies);
+        }
+    }
+    if (job.address->varies & BY_LANE)
+        access_vectors(&job);
+    else
+        FOR_EACH_SLICE (s, w, job.varies)
+            access_scalar(&job, s);
+
+    for (unsigned m = 0; !job.transfer.is_store && m < job.transfer.member_count; m++) {
+        FOR_EACH_SLICE (s, w, job.varies)
+            job.values[m].at[s] = lanes_convert(w->lanes, OP_BITCAST, ir_type_of(w->item, member_of(&job, m)),
+                                                job.values[m].at[s]);
+        define_value(w, member_of(&job, m), &job.values[m]);
+    }
+}
