@@ -1,7 +1,3 @@
-if(NOT TARGET hy_simt)
-  return()
-endif()
-
 add_library(opcode_check STATIC check.c)
 target_link_libraries(opcode_check PUBLIC kernel_runner ${CMOCKA})
 # Most rows of the tables leave out their last field.

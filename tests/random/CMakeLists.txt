@@ -1,7 +1,3 @@
-if(NOT TARGET hy_simt)
-  return()
-endif()
-
 add_library(kernel_runner STATIC runner.c)
 target_include_directories(kernel_runner PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(kernel_runner PUBLIC hy_device hy_finalize)
