@@ -16,9 +16,7 @@ endif()
 
 # Each room may use only those before it.
 foreach(room base hsail hlc ir simt target finalize runtime device api cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${room}/CMakeLists.txt)
-    add_subdirectory(src/${room})
-  endif()
+  add_subdirectory(src/${room})
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)

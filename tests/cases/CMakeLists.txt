@@ -1,7 +1,3 @@
-if(NOT TARGET halyard-opencl)
-  return()
-endif()
-
 # Kernels of the kinds that break CPU runtimes, each with its right results in piglit's format.
 file(GLOB cases CONFIGURE_DEPENDS *.cl)
 foreach(case ${cases})

@@ -1,7 +1,3 @@
-if(NOT TARGET halyard-opencl)
-  return()
-endif()
-
 add_library(opencl_fixture STATIC fixture.c)
 target_include_directories(opencl_fixture PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(opencl_fixture PUBLIC -Wno-unused-parameter) # cmocka's state, and callbacks
