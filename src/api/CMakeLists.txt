@@ -11,10 +11,4 @@ set_target_properties(halyard_shared PROPERTIES OUTPUT_NAME halyard SOVERSION ${
                                                 LINK_DEPENDS ${exports} INSTALL_RPATH "")
 install(TARGETS halyard_shared LIBRARY DESTINATION lib)
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/finalize/finalize.c)
-  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
-endif()
-
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/opencl/CMakeLists.txt)
-  add_subdirectory(opencl)
-endif()
+add_subdirectory(opencl)

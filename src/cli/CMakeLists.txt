@@ -8,7 +8,3 @@ target_link_libraries(halyard PRIVATE halyard_shared hy_finalize PNG::PNG ${ZYDI
 # Otherwise CMake pads the path with empty entries, which mean the current folder.
 set_target_properties(halyard PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS halyard RUNTIME DESTINATION bin)
-
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/finalize/finalize.c)
-  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
-endif()

@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/finalize/finalize.c)
-  return()
-endif()
-
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script ${scripts})
   get_filename_component(module ${script} NAME_WE)

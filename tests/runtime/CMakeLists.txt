@@ -1,9 +1,5 @@
 halyard_unit_tests(USES hy_device)
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/finalize/finalize.c)
-  return()
-endif()
-
 add_executable(launches launches.c)
 target_include_directories(launches PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(launches PRIVATE halyard_shared hy_base ${CMOCKA} m)
