@@ -3,7 +3,7 @@
 #include "hlc/select.h"
 #include "hsail/abi.h"
 
-static const char *const wrapping_opcodes[] = {
+const char *const wrapping_opcodes[] = {
     [LLVMAdd] = "add_u", [LLVMSub] = "sub_u", [LLVMMul] = "mul_u", [LLVMShl] = "shl_u",
     [LLVMAnd] = "and_b", [LLVMOr] = "or_b",   [LLVMXor] = "xor_b",
 };
@@ -213,11 +213,16 @@ static struct scalar address_as_integer(struct selector *s, LLVMValueRef inst, u
     return integer(s, pointer_address(s, p), p.bits);
 }
 
-struct scalar select_integer_compare(struct selector *s, LLVMValueRef inst, unsigned lane)
+const char *condition_name(LLVMIntPredicate predicate)
 {
     static const char *const conditions[] = {"eq", "ne", "gt", "ge", "lt", "le", "gt", "ge", "lt", "le"};
+    return conditions[predicate - LLVMIntEQ];
+}
+
+struct scalar select_integer_compare(struct selector *s, LLVMValueRef inst, unsigned lane)
+{
     LLVMIntPredicate predicate = LLVMGetICmpPredicate(inst);
-    const char *condition = conditions[predicate - LLVMIntEQ];
+    const char *condition = condition_name(predicate);
     struct scalar a = argument(s, inst, 0, lane), b = argument(s, inst, 1, lane);
     bool is_signed = predicate >= LLVMIntSGT;
 
@@ -236,30 +241,4 @@ struct scalar select_integer_compare(struct selector *s, LLVMValueRef inst, unsi
     return integer(
         s, compare(s, condition, is_signed ? 's' : 'u', extended(s, a, is_signed), extended(s, b, is_signed)),
         1);
-}
-
-/* LLVM makes integers of more than 64 bits only to move the members of unions and vectors about. */
-struct value select_wide(struct selector *s, LLVMValueRef operation)
-{
-    LLVMOpcode opcode = opcode_of(operation);
-    struct value result = shape_of(s, LLVMTypeOf(operation)), a = value_of(s, LLVMGetOperand(operation, 0));
-    bool is_scalar = !is_vector(LLVMTypeOf(operation));
-
-    for (unsigned i = 0; i < result.count; i++) {
-        struct scalar *part = &result.scalars[i];
-        if (is_scalar && (opcode == LLVMTrunc || opcode == LLVMZExt)) {
-            *part = bit_field(s, a, i * 64LL, part->bits);
-        } else if (is_scalar && (opcode == LLVMShl || opcode == LLVMLShr) &&
-                   LLVMIsAConstantInt(LLVMGetOperand(operation, 1))) {
-            int64_t count = (int64_t)argument(s, operation, 1, 0).operand.value;
-            *part = bit_field(s, a, i * 64LL + (opcode == LLVMShl ? -count : count), part->bits);
-        } else if (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor) {
-            struct operand b = any_extended(s, argument(s, operation, 1, i));
-            *part =
-                integer(s, binary(s, wrapping_opcodes[opcode], any_extended(s, a.scalars[i]), b), part->bits);
-        } else {
-            refuse(s, "arithmetic on integers of more than 64 bits is not supported");
-        }
-    }
-    return result;
 }

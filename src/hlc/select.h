@@ -130,6 +130,10 @@ struct instruction *emit_access(struct selector *s, const char *prefix, struct s
 struct scalar select_integer(struct selector *s, LLVMValueRef operation, unsigned lane);
 struct scalar select_integer_compare(struct selector *s, LLVMValueRef inst, unsigned lane);
 struct scalar resize_integer(struct selector *s, struct scalar x, unsigned bits, bool is_signed);
+const char *condition_name(LLVMIntPredicate predicate);
+extern const char *const wrapping_opcodes[]; /* by LLVM's opcode, for `binary` */
+
+/* wide.c */
 struct value select_wide(struct selector *s, LLVMValueRef operation);
 
 /* float.c */

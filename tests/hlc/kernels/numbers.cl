@@ -95,3 +95,17 @@ kernel void round_results(global int *out)
     EXPECT(exp(zero) == 1 && exp2(two) == 4 && log(zero + 1) == 0 && log2(two * 4) == 3);
     EXPECT(pow(two, 10.0f) == 1024 && pow(two + 1, two) == 9 && log10(two * 50) == 2);
 }
+
+/* OpenCL only reserves `long long`, but programs write it, and clang gives it 128 bits. */
+kernel void long_long(global int *out)
+{
+    ulong x = HIDE(ulong, ULONG_MAX - 2);
+    long long minus_three = HIDE(long long, HIDE(int, -3));
+
+    EXPECT((ulong)(1ULL << HIDE(int, 40)) == 1UL << 40 && HIDE(long long, 3LL << HIDE(int, 63)) >> 64 == 1);
+    EXPECT(HIDE(long long, 5LL << HIDE(int, 70)) >> HIDE(int, 68) == 20 && minus_three >> HIDE(int, 0) == -3);
+    EXPECT(minus_three >> HIDE(int, 100) == -1 && HIDE(long long, minus_three >> 1) == -2);
+    EXPECT(HIDE(long long, x + 5ULL) == (1LL << 64) + 2 && HIDE(long long, minus_three - x) == -1LL << 64);
+    EXPECT(HIDE(long long, minus_three * x) == 9 - (3LL << 64));
+    EXPECT(minus_three < x && (unsigned long long)minus_three > x && minus_three != x && minus_three > -4);
+}
