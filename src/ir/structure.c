@@ -23,9 +23,9 @@ struct pending {
 typedef VEC(struct pending) pending_vec;
 
 struct place {
-    uint32_t loop;        /* the header of the innermost loop that holds the block */
-    uint32_t outer_loop;  /* of a header */
-    uint32_t depth;       /* loops around the block */
+    uint32_t loop;       /* the header of the innermost loop that holds the block */
+    uint32_t outer_loop; /* of a header */
+    uint32_t depth;      /* loops around the block */
     uint32_t forward_preds;
     ir_index_vec children; /* those that it dominates immediately, without leaving a loop */
     ir_index_vec exits;    /* of a header: those that are dominated from its loop, and follow it */
@@ -46,7 +46,7 @@ struct structurer {
 
 static void find_loop(struct structurer *s, uint32_t header, ir_index_vec *work)
 {
-    VEC_FOR_EACH(pred, ir_block_at(s->fn, header)->preds)
+    VEC_FOR_EACH (pred, ir_block_at(s->fn, header)->preds)
         if (*pred >= header)
             VEC_PUSH(s->fn->arena, *work, *pred);
     s->places[header].forward_preds = ir_block_at(s->fn, header)->preds.count - work->count;
@@ -65,7 +65,7 @@ static void find_loop(struct structurer *s, uint32_t header, ir_index_vec *work)
                 continue;
             s->places[block].outer_loop = header;
         }
-        VEC_FOR_EACH(pred, ir_block_at(s->fn, block)->preds)
+        VEC_FOR_EACH (pred, ir_block_at(s->fn, block)->preds)
             VEC_PUSH(s->fn->arena, *work, *pred);
     }
 }
@@ -117,17 +117,17 @@ static void find_escaping_values(struct structurer *s)
 {
     const struct ir_func *fn = s->fn;
     for (uint32_t b = 0; b < fn->blocks.count; b++) {
-        VEC_FOR_EACH(phi, ir_block_at(fn, b)->phis)
+        VEC_FOR_EACH (phi, ir_block_at(fn, b)->phis)
             s->use_depth[*phi] = s->places[b].depth;
-        VEC_FOR_EACH(ref, ir_block_at(fn, b)->insts)
+        VEC_FOR_EACH (ref, ir_block_at(fn, b)->insts)
             s->use_depth[*ref] = s->places[b].depth;
     }
     for (uint32_t b = 0; b < fn->blocks.count; b++) {
         const struct ir_block *block = ir_block_at(fn, b);
-        VEC_FOR_EACH(phi, block->phis)
+        VEC_FOR_EACH (phi, block->phis)
             for (uint32_t i = 0; i < block->preds.count; i++)
                 note_use(s, ir_at(fn, *phi)->inputs[i], block->preds.items[i]);
-        VEC_FOR_EACH(ref, block->insts)
+        VEC_FOR_EACH (ref, block->insts)
             for (unsigned i = 0; i < ir_operands(fn, *ref).count; i++)
                 note_use(s, ir_at(fn, *ref)->args[i], b);
         note_use(s, block->condition, b);
@@ -150,8 +150,8 @@ static void find_real_phis(struct structurer *s)
 {
     for (bool changed = true; changed;) {
         changed = false;
-        VEC_FOR_EACH(block, s->fn->blocks)
-            VEC_FOR_EACH(phi, block->phis)
+        VEC_FOR_EACH (block, s->fn->blocks)
+            VEC_FOR_EACH (phi, block->phis)
                 if (!s->is_real[*phi] && takes_a_real(s, *phi))
                     changed = s->is_real[*phi] = true;
     }
@@ -192,7 +192,7 @@ static void add_edge(struct structurer *s, pending_vec *list, uint32_t from, uin
 
 static bool take(pending_vec *list, uint32_t target, struct pending *taken)
 {
-    VEC_FOR_EACH(entry, *list)
+    VEC_FOR_EACH (entry, *list)
         if (entry->target == target) {
             *taken = *entry;
             *entry = VEC_POP(*list);
@@ -212,7 +212,8 @@ static struct pending merge_edges(struct structurer *s, struct pending from_then
 {
     struct pending merged = from_then.flag ? from_then : from_else;
     ir_ref never = ir_bool(s->b, false);
-    merged.flag = ir_merge(s->b, from_then.flag ? from_then.flag : never, from_else.flag ? from_else.flag : never);
+    merged.flag =
+        ir_merge(s->b, from_then.flag ? from_then.flag : never, from_else.flag ? from_else.flag : never);
     for (uint32_t i = 0; i < phi_count(s, merged.target); i++)
         merged.values[i] = merge_values(s->b, from_then.flag ? from_then.values[i] : IR_NONE,
                                         from_else.flag ? from_else.values[i] : IR_NONE);
@@ -232,7 +233,8 @@ static pending_vec emit_tree(struct structurer *s, struct pending entry);
 
 static bool is_arm(const struct structurer *s, uint32_t head, uint32_t succ)
 {
-    return succ > head && s->places[succ].forward_preds == 1 && shared_depth(s, head, succ) == s->places[head].depth;
+    return succ > head && s->places[succ].forward_preds == 1 &&
+           shared_depth(s, head, succ) == s->places[head].depth;
 }
 
 static pending_vec emit_arm(struct structurer *s, uint32_t head, uint32_t succ)
@@ -260,12 +262,12 @@ static pending_vec emit_branch(struct structurer *s, uint32_t head, ir_ref condi
     ir_end_if(s->b, &branch);
 
     merge_escaping(s, then_begin, else_begin);
-    VEC_FOR_EACH(edge, from_then) {
+    VEC_FOR_EACH (edge, from_then) {
         struct pending other = {0};
         take(&from_else, edge->target, &other);
         VEC_PUSH(s->fn->arena, merged, merge_edges(s, *edge, other));
     }
-    VEC_FOR_EACH(edge, from_else)
+    VEC_FOR_EACH (edge, from_else)
         VEC_PUSH(s->fn->arena, merged, merge_edges(s, (struct pending){0}, *edge));
     return merged;
 }
@@ -273,11 +275,13 @@ static pending_vec emit_branch(struct structurer *s, uint32_t head, ir_ref condi
 static pending_vec emit_block(struct structurer *s, uint32_t number)
 {
     const struct ir_block *block = ir_block_at(s->fn, number);
-    VEC_FOR_EACH(ref, block->insts) {
+    VEC_FOR_EACH (ref, block->insts) {
         struct ir_inst inst = *ir_at(s->fn, *ref);
         s->b->loc = inst.loc;
         for (unsigned i = 0; i < ir_op_info[inst.op].arg_count; i++)
             inst.args[i] = copy_of(s, inst.args[i]);
+        if (inst.op == OP_BARRIER)
+            ir_split_block(s->b);
         /* Floats leave loops as floats: copy_of puts the cast back. */
         bool hides_real = inst.op == OP_BITCAST && !ir_is_float(inst.type);
         define(s, *ref, hides_real ? inst.args[0] : s->rewriter.emit(s->rewriter.context, s->b, inst));
@@ -290,7 +294,8 @@ static pending_vec emit_block(struct structurer *s, uint32_t number)
 
     pending_vec edge = {0};
     uint32_t target = block->succs[block->exit == IR_EXIT_BRANCH && ir_is_const(s->b->fn, condition, false)];
-    add_edge(s, &edge, number, block->exit == IR_EXIT_RETURN ? s->fn->blocks.count : target, ir_bool(s->b, true));
+    add_edge(s, &edge, number, block->exit == IR_EXIT_RETURN ? s->fn->blocks.count : target,
+             ir_bool(s->b, true));
     return edge;
 }
 
@@ -303,7 +308,7 @@ static void emit_guarded(struct structurer *s, struct pending entry, pending_vec
     ir_end_if(s->b, &guard);
 
     merge_escaping(s, then_begin, s->escaping.count);
-    VEC_FOR_EACH(edge, inner) {
+    VEC_FOR_EACH (edge, inner) {
         struct pending other = {0};
         take(others, edge->target, &other);
         VEC_PUSH(s->fn->arena, *others, merge_edges(s, *edge, other));
@@ -314,7 +319,7 @@ static void emit_guarded(struct structurer *s, struct pending entry, pending_vec
  * the result is true: long sequences then take no stack. */
 static bool emit_sequence(struct structurer *s, const ir_index_vec *blocks, pending_vec *list)
 {
-    VEC_FOR_EACH(block, *blocks) {
+    VEC_FOR_EACH (block, *blocks) {
         struct pending entry;
         if (list->count == 1 && list->items[0].target == *block && block == &VEC_LAST(*blocks))
             return true;
@@ -332,7 +337,7 @@ static bool emit_sequence(struct structurer *s, const ir_index_vec *blocks, pend
 
 static void leave_loop(struct structurer *s, pending_vec *list, uint32_t first_escaping)
 {
-    VEC_FOR_EACH(edge, *list) {
+    VEC_FOR_EACH (edge, *list) {
         edge->flag = ir_exit_phi(s->b, edge->flag);
         for (uint32_t i = 0; i < phi_count(s, edge->target); i++)
             edge->values[i] = ir_exit_phi(s->b, edge->values[i]);

@@ -8,7 +8,7 @@
  *         The latch repeats while its condition holds. The header's phis take the initial value first.
  *         A value leaves the loop only through a phi of the exit block, which has one input.
  *
- * A barrier is the last instruction of its block.
+ * A barrier has a block to itself, so nothing is ever hoisted to between it and the next block.
  */
 #pragma once
 
