@@ -450,9 +450,23 @@ static mach_value mask_for_scalar(struct selector *s, ir_type type, ir_ref condi
     return splat_boolean(s, ir_vector(IR_BOOL, s->lanes), x86_value(s, condition));
 }
 
+/* `a < b ? a : b` is just what the minimum instruction does, NaNs and zeros included. */
+static bool match_extreme(const struct selector *s, const struct ir_inst *select, enum x86_op *op)
+{
+    const struct ir_inst *test = match_private(s, select->args[0], OP_FCMP);
+    if (!test || (test->imm != IR_LESS && test->imm != IR_GREATER))
+        return false;
+    bool is_turned = test->args[0] != select->args[1];
+    *op = (test->imm == IR_LESS) != is_turned ? X_VMIN : X_VMAX;
+    return test->args[is_turned] == select->args[1] && test->args[!is_turned] == select->args[2];
+}
+
 mach_value x86_select_choice(struct selector *s, const struct ir_inst *inst)
 {
     ir_type type = inst->type;
+    enum x86_op extreme;
+    if (match_extreme(s, inst, &extreme))
+        return x86_binary_of(s, extreme, type, inst->args[1], inst->args[2]);
     if (ir_is_vector(type))
         return choose_vector(s, type, inst->args[0], inst->args[1], inst->args[2]);
     mach_value then = x86_value(s, inst->args[1]), otherwise = x86_value(s, inst->args[2]);

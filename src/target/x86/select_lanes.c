@@ -69,7 +69,9 @@ static mach_value select_splat(struct selector *s, const struct ir_inst *inst)
 {
     ir_type type = inst->type;
     ir_ref a = inst->args[0];
-    if (ir_is_float(type) || is_constant(s, a) || x86_can_fold(s, X_VBROADCAST, a))
+    if (is_constant(s, a))
+        return x86_splat(s, type, inst_of(s, a)->imm);
+    if (ir_is_float(type) || x86_can_fold(s, X_VBROADCAST, a))
         return x86_unary_of(s, X_VBROADCAST, type, a);
     if (s->has_avx512)
         return x86_unary(s, X_VBROADCAST_G, type, x86_value(s, a));
