@@ -2,7 +2,8 @@ add_library(kernel_runner STATIC runner.c)
 target_include_directories(kernel_runner PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(kernel_runner PUBLIC hy_device hy_finalize)
 
-add_executable(random_kernels control.c emit.c generate.c index.c main.c memory.c trial.c values.c)
+add_executable(random_kernels algebra.c barriers.c control.c emit.c generate.c index.c input.c loops.c main.c
+               memory.c slots.c tally.c trial.c values.c)
 set_target_properties(random_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 target_link_libraries(random_kernels PRIVATE kernel_runner)
 

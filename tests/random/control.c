@@ -5,12 +5,7 @@
 
 enum { MAX_TRIPS = 40 }; /* of all the loops around a statement together */
 
-void emit_barrier(struct generator *g)
-{
-    emit_code(g, "memfence_screl_wg; barrier; memfence_scacq_wg");
-}
-
-static void emit_body(struct generator *g)
+void emit_body(struct generator *g)
 {
     g->scope.depth++;
     emit_statements(g, 1 + pick(g, 4));
@@ -27,23 +22,15 @@ static void emit_branch(struct generator *g, bool is_uniform, unsigned label)
     g->scope = outer;
 }
 
-static struct index pick_index(struct generator *g, bool is_uniform, unsigned bits, int64_t limit)
-{
-    g->scope.reads_uniform = is_uniform;
-    struct index index = random_index(g, bits);
-    g->scope.reads_uniform = false;
-    return limit ? index_below(g, index, limit) : index;
-}
-
 /* Decides whether the whole group takes one way through a construct. */
-static bool choose_uniform(struct generator *g)
+bool choose_uniform(struct generator *g)
 {
     bool is_uniform = chance(g, has(g, HAS_BARRIERS) ? 55 : 35);
     g->scope.is_uniform &= is_uniform;
     return is_uniform;
 }
 
-static void add_exit(struct generator *g, unsigned label)
+void add_exit(struct generator *g, unsigned label)
 {
     g->scope.exits[g->scope.exit_count++] = (struct exit){label, g->scope.is_uniform};
 }
@@ -66,11 +53,57 @@ static void statement_if(struct generator *g)
     emit_label(g, done);
 }
 
+/* The first or the last work-items along an axis stay; maybe none, or all. */
+static void emit_branch_on_id(struct generator *g, bool is_local, unsigned label)
+{
+    bool was_muted = begin_part(g);
+    unsigned bits = chance(g, 25) ? 64 : 32, way = pick(g, 10);
+    struct axis axis = random_axis(g, bits, is_local);
+    struct index bound;
+    if (way < 6) {
+        int64_t value = way == 0 ? pick_between(g, -2, 2) : pick_between(g, 1, axis.id.high + 3);
+        bound = (chance(g, 35) ? index_constant : index_unknown)(g, value, bits);
+    } else if (way < 9) {
+        bound = random_index_below(g, true, bits, 0);
+    } else {
+        bound.name = variable_name(g, bits == 64 ? TYPE_I64 : TYPE_I32, pick(g, UNIFORM_VARIABLES));
+    }
+    if (chance(g, 15))
+        axis.id = index_add(g, axis.id, index_constant(g, pick_between(g, -3, 3), bits));
+    if (chance(g, 70))
+        emit_code(g, "cmp_<ge|ge|ge|ge|gt|lt|le|ne>_b1_~%u <p>, %s, %s; cbr_b1 <p>, @L%u", bits, axis.id.name,
+                  bound.name, label);
+    else
+        emit_code(g, "cmp_<gt|ge>_b1_~%u <p>, %s, %s; not_b1 <p>, <p>; cbr_b1 <p>, @L%u", bits, bound.name,
+                  axis.id.name, label);
+    end_part(g, was_muted);
+}
+
+/* Often this is all that stands between two barriers. */
+static void statement_first_items(struct generator *g)
+{
+    bool is_enclosed = may_meet(g) && chance(g, 75);
+    unsigned skip = new_label(g);
+    if (is_enclosed)
+        emit_barrier(g);
+    emit_branch_on_id(g, has(g, HAS_GROUP_IDS) && chance(g, 85), skip);
+    g->scope.is_uniform = false;
+    emit_body(g);
+    emit_label(g, skip);
+    if (is_enclosed)
+        emit_barrier(g);
+}
+
+void emit_bounds_check(struct generator *g, unsigned end)
+{
+    emit_branch_on_id(g, has(g, HAS_GROUP_IDS) && chance(g, 50), end);
+}
+
 static void emit_switch_to(struct generator *g, bool is_uniform, unsigned first_label, unsigned label_count)
 {
     bool was_muted = begin_part(g);
     unsigned count = 1 + pick(g, 7), bits = has(g, HAS_I64) && chance(g, 20) ? 64 : 32;
-    struct index selector = pick_index(g, is_uniform, bits, count);
+    struct index selector = random_index_below(g, is_uniform, bits, count);
     const char *list = "";
     for (unsigned i = 0; i < count; i++)
         list = arena_printf(g->arena, "%s%s@L%u", list, i ? ", " : "", first_label + pick(g, label_count));
@@ -97,133 +130,6 @@ static void statement_switch(struct generator *g)
         end_part(g, was_muted);
     }
     emit_label(g, first + count);
-}
-
-static void statement_sharing(struct generator *g)
-{
-    struct scope outer = g->scope;
-    bool was_muted = begin_part(g);
-    if (chance(g, 70))
-        statement_group(g);
-    end_part(g, was_muted);
-    emit_barrier(g);
-    g->scope.is_sharing = true;
-    g->scope.exit_count = 0;
-    begin_part(g);
-    statement_group(g);
-    end_part(g, was_muted);
-    if (chance(g, 60))
-        emit_body(g);
-    emit_barrier(g);
-    g->scope = outer;
-}
-
-/* Continues while the counter is in `relation` to the bound. */
-struct loop {
-    struct index counter, bound, step;
-    const char *step_opcode, *relation, *opposite;
-};
-
-static struct loop start_loop(struct generator *g, bool is_uniform, int64_t trips)
-{
-    unsigned bits = has(g, HAS_I64) && chance(g, 30) ? 64 : 32;
-    struct index start = chance(g, 50) ? index_constant(g, pick(g, 2), bits)
-                                       : pick_index(g, is_uniform || chance(g, 40), bits, 1000);
-    int64_t step = chance(g, 60) ? 1 : 1 + pick(g, 70);
-    struct loop loop = {.counter = start,
-                        .step = index_constant(g, step, bits),
-                        .step_opcode = "add",
-                        .relation = "lt",
-                        .opposite = "ge"};
-
-    if (chance(g, 15)) {
-        start = index_constant(g, 1 << (trips - 1), bits);
-        loop = (struct loop){start, index_constant(g, 0, bits), index_constant(g, 1, 32), "shr", "gt", "le"};
-        loop.counter.low = 0;
-    } else {
-        struct index length = chance(g, 35) ? index_constant(g, trips, bits)
-                                            : pick_index(g, is_uniform || chance(g, 30), bits, trips + 1);
-        if (chance(g, 50)) { /* a grid-stride loop: the bound does not follow the start */
-            step = MAX(step, start.high - start.low + 1);
-            loop.step = index_constant(g, step, bits);
-            loop.bound = index_add(g, index_scale(g, length, step), index_constant(g, start.low, bits));
-        } else if (chance(g, 70)) {
-            loop.bound = index_add(g, start, index_scale(g, length, step));
-        } else {
-            loop.bound = index_subtract(g, start, index_scale(g, length, step));
-            loop = (struct loop){start, loop.bound, loop.step, "sub", "gt", "le"};
-        }
-        loop.counter.low = MIN(start.low, loop.bound.low);
-        loop.counter.high = MAX(start.high, loop.bound.high - 1);
-    }
-    loop.counter.name = temporary(g, bits);
-    emit_code(g, "mov_b%u %s, %s", bits, loop.counter.name, start.name);
-    return loop;
-}
-
-static void emit_loop_test(struct generator *g, const struct loop *loop, const char *relation, unsigned label)
-{
-    emit_code(g, "cmp_%s_b1_s%u <p>, %s, %s; cbr_b1 <p>, @L%u", relation, loop->counter.bits,
-              loop->counter.name, loop->bound.name, label);
-}
-
-static void emit_loop(struct generator *g, bool is_uniform)
-{
-    unsigned trips = 2 + pick(g, 4), again = new_label(g), next = new_label(g), done = new_label(g);
-    struct loop loop = start_loop(g, is_uniform, trips);
-    struct index counter = loop.counter;
-    bool tests_at_top = chance(g, 40), is_guarded = chance(g, 60);
-    bool body_is_muted = begin_part(g), loop_is_muted = g->scope.is_muted;
-
-    if (!tests_at_top && is_guarded)
-        emit_loop_test(g, &loop, loop.opposite, done);
-    emit_label(g, again);
-    if (tests_at_top)
-        emit_loop_test(g, &loop, loop.opposite, done);
-
-    g->scope.is_muted = body_is_muted;
-    g->scope.trips *= trips;
-    g->scope.counters[g->scope.counter_count++] = (struct counter){counter, is_uniform};
-    add_exit(g, next);
-    add_exit(g, done);
-    if (g->scope.is_uniform && !is_uniform)
-        statement_sharing(g);
-    emit_body(g);
-    emit_label(g, next);
-
-    g->scope.is_muted = loop_is_muted;
-    if (has(g, HAS_HINTS) && loop.step_opcode[1] != 'h' && chance(g, 70))
-        emit_code(g, "pragma \"halyard.hint\", 1");
-    emit_code(g, "%s_s%u %s, %s, %s", loop.step_opcode, counter.bits, counter.name, counter.name,
-              loop.step.name);
-    if (tests_at_top)
-        emit_code(g, "br @L%u", again);
-    else
-        emit_loop_test(g, &loop, loop.relation, again);
-    g->scope.is_muted = body_is_muted;
-    emit_label(g, done);
-
-    begin_part(g);
-    g->scope.bits = counter.bits;
-    if (chance(g, 40))
-        emit_code(g, "add_u# <I>, <i>, %s", counter.name);
-}
-
-static void statement_loop(struct generator *g)
-{
-    bool is_uniform = choose_uniform(g);
-    emit_loop(g, is_uniform || chance(g, 30));
-}
-
-/* Work-items leave this one at different times although it holds barriers; none may follow it. */
-void emit_last_loop(struct generator *g)
-{
-    struct scope outer = g->scope;
-    begin_part(g);
-    g->budget = 10;
-    g->scope.exit_count = 0;
-    emit_loop(g, false);
-    g->scope = outer;
 }
 
 /* Break, continue, or a return from a function, through any number of levels. */
@@ -308,7 +214,7 @@ static void statement_shared_header(struct generator *g)
     g->scope.is_uniform = false;
     emit_body(g);
     emit_code(g, "add_u32 %s, %s, 1; cmp_le_b1_u32 <p>, %s, %s; cbr_b1 <p>, @L%u", inner, inner, inner,
-              pick_index(g, false, 32, 3).name, header);
+              random_index_below(g, false, 32, 3).name, header);
     g->scope.is_uniform = true;
     statement_sharing(g);
     emit_code(g, "mov_b32 %s, 0; add_u32 %s, %s, 1; cmp_lt_b1_u32 <p>, %s, <2|3>; cbr_b1 <p>, @L%u", inner,
@@ -361,27 +267,37 @@ static const struct statement_kind {
     {statement_arithmetic, 40, 0, 0},
     {statement_convert, 8, 0, 0},
     {statement_index, 10, 0, 0},
+    {statement_chain, 22, 0, 0},
+    {statement_probe, 6, 0, 0},
+    {statement_dot_product, 5, 0, 0},
     {statement_uniform, 10, 0, 0},
     {statement_cross_lane, 14, HAS_CROSS_LANE, 0},
     {statement_input, 18, 0, 0},
-    {statement_guarded_input, 4, HAS_BRANCHES, 0},
-    {statement_wrapping_input, 1, 0, 0},
+    {statement_input_record, 7, 0, 0},
+    {statement_guarded_input, 6, HAS_BRANCHES, 0},
+    {statement_wrapping_input, 12, HAS_FAR_INDICES, 0},
     {statement_walk_input, 2, HAS_LOOPS, REPEATS},
     {statement_table, 2, 0, 0},
     {statement_output, 16, 0, 0},
+    {statement_record, 10, 0, 0},
     {statement_single_writer, 2, HAS_BRANCHES, ONLY_IN_KERNEL},
-    {statement_grid_stride, 3, HAS_LOOPS, REPEATS},
+    {statement_grid_stride, 5, HAS_LOOPS, REPEATS},
     {statement_native, 2, HAS_F32 | HAS_RARE_OPCODES, 0},
     {statement_group, 14, HAS_BARRIERS, ONLY_IN_KERNEL},
     {statement_private, 14, HAS_PRIVATE, 0},
     {statement_either_segment, 3, HAS_PRIVATE | HAS_FLAT, ONLY_IN_KERNEL},
-    {statement_tally, 7, HAS_ATOMICS, ONLY_IN_KERNEL},
-    {statement_reduction, 3, HAS_BARRIERS | HAS_LOOPS, NEEDS_ALL | REPEATS},
+    {statement_tally, 18, HAS_ATOMICS, ONLY_IN_KERNEL},
+    {statement_tree, 9, HAS_BARRIERS, NEEDS_ALL | NESTS | REPEATS},
+    {statement_barrier_loop, 10, HAS_BARRIERS | HAS_LOOPS, NEEDS_ALL | NESTS | REPEATS},
+    {statement_delayed_write, 4, HAS_BARRIERS, NEEDS_ALL | NESTS},
+    {statement_first_items, 14, HAS_GROUP_IDS, NESTS},
     {statement_sharing, 18, HAS_BARRIERS, NEEDS_ALL | NESTS},
     {statement_shared_header, 3, HAS_BARRIERS | HAS_LOOPS, NEEDS_ALL | NESTS | REPEATS | LANES_MAY_PART},
     {statement_if, 20, HAS_BRANCHES, NESTS},
     {statement_switch, 3, HAS_BRANCHES | HAS_JUMPS, NESTS},
     {statement_loop, 16, HAS_LOOPS, NESTS | REPEATS},
+    {statement_long_loop, 8, HAS_LOOPS, NESTS | REPEATS},
+    {statement_grid_stride_loop, 8, HAS_LOOPS, NESTS | REPEATS},
     {statement_jump, 18, HAS_JUMPS, NESTS},
     {statement_return, 3, HAS_RETURNS, 0},
     {statement_gotos, 6, HAS_GOTOS, NESTS | REPEATS | LANES_MAY_PART},

@@ -124,13 +124,13 @@ bool mentions(const char *text, const char *name)
     return false;
 }
 
-static const char *operand(struct generator *g, char letter, const char *temporaries[3])
+static const char *operand(struct generator *g, char letter, const char *temporaries[4])
 {
-    static const char scratch[] = "tup", types[] = "cwxsd";
+    static const char scratch[] = "tupv", types[] = "cwxsd";
     bool is_wide = g->scope.bits == 64;
 
     if (strchr(scratch, letter)) {
-        const unsigned bits[] = {g->scope.bits, 32, 1};
+        const unsigned bits[] = {g->scope.bits, 32, 1, g->scope.bits};
         ptrdiff_t which = strchr(scratch, letter) - scratch;
         if (!temporaries[which])
             temporaries[which] = temporary(g, bits[which]);
@@ -159,7 +159,7 @@ static void append_alternative(struct generator *g, const char *list, struct tex
 void emit_code(struct generator *g, const char *format, ...)
 {
     struct text pattern = {0}, line = {0};
-    const char *temporaries[3] = {0};
+    const char *temporaries[4] = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&pattern, format, arguments);
@@ -204,4 +204,26 @@ void emit_label(struct generator *g, unsigned label)
 {
     if (!g->scope.is_muted)
         text_printf(g->out, "@L%u:\n", label);
+}
+
+/* About the next instruction. */
+void emit_hint(struct generator *g, unsigned promises)
+{
+    bool was_muted = begin_part(g);
+    if (has(g, HAS_HINTS) && promises)
+        emit_code(g, "pragma \"halyard.hint\", %u", promises);
+    end_part(g, was_muted);
+}
+
+void add_to_checksum(struct generator *g, const char *value)
+{
+    if (value[1] == 'c')
+        emit_code(g, "cvt_u32_b1 <u>, %s; mad_u32 " CHECKSUM ", " CHECKSUM ", 3, <u>", value);
+    else if (value[1] == 's')
+        emit_code(g, "mad_u32 " CHECKSUM ", " CHECKSUM ", 5, %s", value);
+    else
+        emit_code(g,
+                  "expand_v2_b32_b64 ($s99, <u>), %s; mad_u32 <u>, <u>, 7, $s99; mad_u32 " CHECKSUM
+                  ", " CHECKSUM ", 9, <u>",
+                  value);
 }

@@ -22,13 +22,16 @@ static void choose_features(struct generator *g)
         {HAS_GROUP_IDS, 30},
         {HAS_BARRIERS | HAS_GROUP_IDS, 35},
         {HAS_PRIVATE, 30},
-        {HAS_FLAT, 25},
-        {HAS_ATOMICS, 25},
+        {HAS_FLAT, 30},
+        {HAS_ATOMICS, 35},
         {HAS_CROSS_LANE, 8},
         {HAS_HINTS, 60},
         {HAS_PRAGMAS, 60},
         {HAS_EQUIV, 30},
         {HAS_RARE_OPCODES, 50},
+        {HAS_LATE_READS, 45},
+        {HAS_MAIL, 75},
+        {HAS_FAR_INDICES, 35},
     };
     for (unsigned i = 0; i < COUNT_OF(odds); i++)
         g->features |= chance(g, odds[i].percent) ? odds[i].feature : 0;
@@ -80,9 +83,12 @@ static void choose_launch(struct generator *g)
     arguments->known[1] = 1 + pick(g, 5);
     arguments->known[2] = 1 + pick(g, 2);
     arguments->known[3] = 1 + pick(g, 70);
-    bool has_offset = chance(g, 30);
+    static const uint64_t far[] = {(1 << 30) - 50, (1U << 31) - 50, (UINT64_C(1) << 32) - 50,
+                                   UINT64_C(1) << 40};
+    bool has_offset = chance(g, 40);
+    uint64_t least_offset = chance(g, 40) ? PICK_FROM(g, far) : 0;
     for (unsigned d = 0; has_offset && d < launch->dimensions; d++)
-        arguments->global_offset[d] = pick(g, 50);
+        arguments->global_offset[d] = least_offset + pick(g, 50);
 }
 
 static void choose_variables(struct generator *g)
@@ -121,7 +127,9 @@ static void initialise_variables(struct generator *g, const char *body)
             const char *name = variable_name(g, type, i), *constant = pick_constant(g, type);
             g->scope = (struct scope){.reads_uniform = i < UNIFORM_VARIABLES || chance(g, 10), .bits = 32};
             mute_unless_mentioned(g, body, name);
-            bool is_unused = begin_part(g), is_constant = g->scope.is_muted;
+            bool is_unused = begin_part(g);
+            g->scope.is_muted |= chance(g, 40) && has(g, HAS_LATE_READS);
+            bool is_constant = g->scope.is_muted;
             emit_first_value(g, type, name);
             g->scope.is_muted = is_unused || !is_constant;
             emit_code(g, "mov_%c%u %s, %s", type >= TYPE_F32 ? 'f' : 'b', type_bits(type), name, constant);
@@ -133,7 +141,7 @@ static void initialise_variables(struct generator *g, const char *body)
 static const char *emit_digest(struct generator *g)
 {
     const char *digest = temporary(g, 32);
-    emit_code(g, "mov_b32 %s, 0", digest);
+    emit_code(g, "mov_b32 %s, " CHECKSUM, digest);
     for (enum value_type type = 0; type < TYPE_COUNT; type++) {
         for (unsigned i = 0; i < g->variable_count[type]; i++) {
             struct scope outer = g->scope;
@@ -155,6 +163,52 @@ static const char *emit_digest(struct generator *g)
     return digest;
 }
 
+struct parameter {
+    const char *name, *home, *kind;
+    unsigned bits;
+    size_t offset;
+};
+
+enum { PARAMETER_COUNT = DYNAMIC_PARAMETER + 1 };
+
+static struct parameter parameter(struct generator *g, unsigned number)
+{
+    if (number <= OUTPUT_COUNT)
+        return (struct parameter){number ? arena_printf(g->arena, "%%out%u", number - 1) : "%in",
+                                  arena_printf(g->arena, "$d%u", FIRST_ARGUMENT_REGISTER + number), "global",
+                                  64, number * sizeof(void *)};
+    number -= OUTPUT_COUNT + 1;
+    bool is_known = number < KNOWN_COUNT;
+    return (struct parameter){is_known ? arena_printf(g->arena, "%%n%u", number) : "%dynamic",
+                              arena_printf(g->arena, "$s%u", FIRST_ARGUMENT_REGISTER + number),
+                              is_known ? "value" : "group", 32,
+                              offsetof(struct random_arguments, known) + number * sizeof(uint32_t)};
+}
+
+static void load_parameter(struct generator *g, struct parameter p)
+{
+    if (g->in_kernel)
+        emit_code(g, "ld_kernarg_align(%u)_u%u %s, [%s]", p.bits / 8, p.bits, p.home, p.name);
+    else
+        emit_code(g, "kernargbaseptr_u64 $d99; ld_kernarg_u%u %s, [$d99+%zu]", p.bits, p.home, p.offset);
+}
+
+const char *read_parameter(struct generator *g, unsigned number)
+{
+    struct parameter p = parameter(g, number);
+    if (has(g, HAS_LATE_READS))
+        load_parameter(g, p);
+    return p.home;
+}
+
+static void load_parameters(struct generator *g, const char *body)
+{
+    for (unsigned i = 0; i < PARAMETER_COUNT && !has(g, HAS_LATE_READS); i++) {
+        mute_unless_mentioned(g, body, parameter(g, i).home);
+        load_parameter(g, parameter(g, i));
+    }
+}
+
 static void fill_arrays(struct generator *g, const char *body, const char *module)
 {
     bool fills_group = false;
@@ -162,12 +216,14 @@ static void fill_arrays(struct generator *g, const char *body, const char *modul
         const struct array *array = &g->arrays[i];
         bool is_private = array->segment == SEGMENT_PRIVATE;
         g->scope = (struct scope){.bits = 32};
-        mute_unless_mentioned(g, is_private ? body : module, array->symbol ? array->symbol : array->pointer);
+        mute_unless_mentioned(g, is_private ? body : module,
+                              array->symbol ? array->symbol : parameter(g, array->parameter).home);
+        g->scope.is_muted |= i == ARRAY_EARLY_MAIL;
         fill_array(g, array);
         fills_group |= !is_private && !g->scope.is_muted;
     }
     g->scope.is_muted = !fills_group;
-    emit_barrier(g);
+    emit_exchange(g, ARRAY_EARLY_MAIL, 1);
 }
 
 static void declare_arrays(struct generator *g, const char *code, unsigned first, unsigned end)
@@ -187,40 +243,6 @@ static void declare_locals(struct generator *g, const char *body)
     emit_code(g, "spill_u64 %%spilled[%u]", MAX_DEPTH);
 }
 
-struct parameter {
-    const char *name, *home, *kind;
-    unsigned bits;
-    size_t offset;
-};
-
-enum { PARAMETER_COUNT = 1 + OUTPUT_COUNT + KNOWN_COUNT + 1 };
-
-static struct parameter parameter(struct generator *g, unsigned number)
-{
-    if (number <= OUTPUT_COUNT)
-        return (struct parameter){number ? arena_printf(g->arena, "%%out%u", number - 1) : "%in",
-                                  arena_printf(g->arena, "$d%u", FIRST_ARGUMENT_REGISTER + number), "global",
-                                  64, number * sizeof(void *)};
-    number -= OUTPUT_COUNT + 1;
-    bool is_known = number < KNOWN_COUNT;
-    return (struct parameter){is_known ? arena_printf(g->arena, "%%n%u", number) : "%dynamic",
-                              arena_printf(g->arena, "$s%u", FIRST_ARGUMENT_REGISTER + number),
-                              is_known ? "value" : "group", 32,
-                              offsetof(struct random_arguments, known) + number * sizeof(uint32_t)};
-}
-
-static void load_parameters(struct generator *g, const char *body)
-{
-    for (unsigned i = 0; i < PARAMETER_COUNT; i++) {
-        struct parameter p = parameter(g, i);
-        mute_unless_mentioned(g, body, p.home);
-        if (g->in_kernel)
-            emit_code(g, "ld_kernarg_align(%u)_u%u %s, [%s]", p.bits / 8, p.bits, p.home, p.name);
-        else
-            emit_code(g, "kernargbaseptr_u64 $d99; ld_kernarg_u%u %s, [$d99+%zu]", p.bits, p.home, p.offset);
-    }
-}
-
 /* Ends the text that is being written, and starts another. */
 static const char *take_text(struct generator *g)
 {
@@ -236,14 +258,24 @@ static const char *join(struct generator *g, const char *first, const char *seco
     return arena_printf(g->arena, "%s%s", first, second);
 }
 
+/* In order: the parameters; maybe the variables; maybe a barrier, still in the first block; the arrays. */
 static const char *add_prologue(struct generator *g, const char *body, const char *functions)
 {
+    bool variables_come_first = chance(g, 30);
     initialise_variables(g, body);
-    body = join(g, take_text(g), body);
+    const char *variables = take_text(g);
     fill_arrays(g, body, join(g, functions, body));
-    body = join(g, take_text(g), body);
+    const char *arrays = take_text(g);
+    begin_part(g);
+    if (g->in_kernel && has(g, HAS_BARRIERS) && chance(g, 60))
+        emit_exchange(g, ARRAY_EARLY_MAIL, 0);
+    arrays = join(g, take_text(g), arrays);
+    body = join(g, variables_come_first ? join(g, variables, arrays) : join(g, arrays, variables), body);
+
     declare_locals(g, body);
     load_parameters(g, body);
+    g->scope.is_muted = false;
+    emit_code(g, "mov_b32 " CHECKSUM ", 1");
     return join(g, take_text(g), body);
 }
 
@@ -279,12 +311,18 @@ static const char *write_kernel_body(struct generator *g)
 {
     g->in_kernel = true;
     begin_body(g, true, 2 + (int)pick(g, chance(g, 15) ? 70 : 24));
+    unsigned end = new_label(g);
+    if (!has(g, HAS_BARRIERS) && chance(g, 25)) {
+        emit_bounds_check(g, end);
+        g->scope.is_uniform = false;
+    }
     emit_statements(g, 100);
     if (has(g, HAS_BARRIERS | HAS_LOOPS) && chance(g, 30))
         emit_last_loop(g);
     begin_part(g);
     store_digest(g, emit_digest(g));
     g->scope.is_muted = false;
+    emit_label(g, end);
     emit_code(g, "ret");
     return take_text(g);
 }

@@ -6,11 +6,11 @@
 #include "ir/launch.h"
 
 enum {
-    OUTPUT_COUNT = 7,
+    OUTPUT_COUNT = 8,
     KNOWN_COUNT = 4,
-    INPUT_SIZE = 16384,
+    INPUT_SIZE = 1 << 17,
     MAX_OUTPUT_SIZE = 1 << 18,
-    MAX_PARTS = 8192,
+    MAX_PARTS = 16384,
 };
 
 /* The input repeats just below these distances from its start, where a 32-bit index is about to wrap. */

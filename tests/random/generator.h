@@ -33,6 +33,9 @@ enum feature {
     HAS_PRAGMAS = 1 << 16,
     HAS_EQUIV = 1 << 17,
     HAS_RARE_OPCODES = 1 << 18,
+    HAS_LATE_READS = 1 << 19, /* of kernargs, where they are used; and many variables start as constants */
+    HAS_MAIL = 1 << 20,       /* which crosses each barrier that might otherwise be lost unnoticed */
+    HAS_FAR_INDICES = 1 << 21,
 };
 
 enum {
@@ -44,6 +47,9 @@ enum {
     MAX_FUNCTIONS = 3,
     TABLE_WORDS = 24,
 };
+
+/* A register that is only ever added to, and ends in the digest. */
+#define CHECKSUM "$s98"
 
 /* A number in a register, with bounds far from where it would wrap. */
 struct index {
@@ -66,7 +72,8 @@ enum layout { LAYOUT_RECORDS, LAYOUT_RUN_TIME_RECORDS, LAYOUT_COLUMNS };
 /* Memory in which each work-item owns a slot of a few fields; or a tally, which all update. */
 struct array {
     enum segment segment;
-    const char *symbol, *pointer; /* one of them is NULL */
+    const char *symbol; /* NULL if a parameter points to it */
+    unsigned parameter;
     enum content content;
     enum slot_order order;
     enum layout layout;
@@ -74,16 +81,21 @@ struct array {
     bool is_untyped;   /* a record is accessed in any size, at any place */
     const char *tally; /* the one atomic operation on it, or NULL */
     char tally_type;
+    bool is_audited; /* the values that those operations return are checked too */
 };
 
 /* The outputs come first. */
 enum {
-    ARRAY_TALLY = OUTPUT_COUNT - 3,
+    ARRAY_TALLY = OUTPUT_COUNT - 4,
+    ARRAY_AUDIT,
     ARRAY_NATIVE,
     ARRAY_DIGEST,
     ARRAY_GROUP,
     ARRAY_DYNAMIC_GROUP,
     ARRAY_GROUP_TALLY,
+    ARRAY_TREE,
+    ARRAY_MAIL,
+    ARRAY_EARLY_MAIL, /* is used before the others are filled, and needs no filling */
     ARRAY_PRIVATE,
     ARRAY_OTHER_PRIVATE,
     ARRAY_COUNT
@@ -138,6 +150,15 @@ static inline bool has(const struct generator *g, unsigned features)
     return (g->features & features) == features;
 }
 
+static inline bool may_meet(const struct generator *g)
+{
+    return has(g, HAS_BARRIERS) && g->scope.is_uniform && !g->scope.is_sharing;
+}
+
+/* generate.c. The input is parameter 0. Returns the register that holds it. */
+enum { FIRST_KNOWN_PARAMETER = 1 + OUTPUT_COUNT, DYNAMIC_PARAMETER = FIRST_KNOWN_PARAMETER + KNOWN_COUNT };
+const char *read_parameter(struct generator *g, unsigned number);
+
 /* emit.c */
 uint32_t pick(struct generator *g, uint64_t count);
 int64_t pick_between(struct generator *g, int64_t low, int64_t high);
@@ -158,20 +179,26 @@ unsigned type_bits(enum value_type type);
 unsigned new_label(struct generator *g);
 bool mentions(const char *text, const char *name);
 
+enum { NO_SIGNED_WRAP = 1, NO_UNSIGNED_WRAP = 2 };
+
 /* Writes instructions, separated by "; ". After printf's conversions, these are replaced:
  *   <a|b|c>      one of the alternatives
  *   # and ~      the scope's width (32 or 64) and sign (s or u)
  *   <c> <w> <x>  a b1, 32-bit or 64-bit integer operand; <i> one of the scope's width
  *   <s> <d>      an f32 or f64 operand; <f> one of the scope's width
  *   <C> ... <F>  likewise, a variable to write
- *   <t> <u> <p>  temporaries of this call: of the scope's width, of 32 bits, and b1 */
+ *   <t> <u> <p>  temporaries of this call: of the scope's width, of 32 bits, and b1
+ *   <v>          another like <t> */
 void emit_code(struct generator *g, const char *format, ...) PRINTF_LIKE(2, 3);
 void emit_line(struct generator *g, const char *format, ...) PRINTF_LIKE(2, 3);
 void emit_label(struct generator *g, unsigned label);
+void emit_hint(struct generator *g, unsigned promises);
+void add_to_checksum(struct generator *g, const char *value);
 
 /* index.c */
 struct index index_constant(struct generator *g, int64_t value, unsigned bits);
 struct index index_known(struct generator *g, unsigned number, unsigned bits);
+struct index index_unknown(struct generator *g, int64_t value, unsigned bits); /* to the finalizer */
 struct index index_add(struct generator *g, struct index a, struct index b);
 struct index index_subtract(struct generator *g, struct index a, struct index b);
 struct index index_multiply(struct generator *g, struct index a, struct index b);
@@ -182,7 +209,17 @@ struct index absolute_id(struct generator *g, unsigned dimension, unsigned bits)
 struct index flat_absolute_id(struct generator *g, unsigned bits);
 struct index flat_local_id(struct generator *g);
 struct index random_index(struct generator *g, unsigned bits);
+struct index random_index_below(struct generator *g, bool is_uniform, unsigned bits, int64_t limit);
+unsigned pick_index_bits(struct generator *g);
 const char *random_condition(struct generator *g);
+const char *global_id_bits(struct generator *g, unsigned dimension); /* 64, which may all be in use */
+
+/* An id, and how many values it has. */
+struct axis {
+    struct index id, size;
+};
+
+struct axis random_axis(struct generator *g, unsigned bits, bool is_local);
 
 /* values.c */
 void statement_arithmetic(struct generator *g);
@@ -191,29 +228,60 @@ void statement_index(struct generator *g);
 void statement_cross_lane(struct generator *g);
 const char *bits_of_variable(struct generator *g, enum value_type type, const char *name);
 
+/* algebra.c */
+void statement_chain(struct generator *g);
+void statement_probe(struct generator *g);
+void statement_dot_product(struct generator *g);
+
 /* memory.c */
 void choose_arrays(struct generator *g);
 uint32_t array_size(const struct array *array);
 void declare_array(struct generator *g, const struct array *array);
 void fill_array(struct generator *g, const struct array *array);
+
+/* input.c */
 void load_input(struct generator *g, enum value_type type, const char *destination);
-void store_digest(struct generator *g, const char *value);
+struct index load_narrow_input(struct generator *g);
+void load_four_bytes(struct generator *g, char sign, const char *const destinations[4]);
+void accumulate_input(struct generator *g, struct index counter);
 void statement_input(struct generator *g);
+void statement_input_record(struct generator *g);
 void statement_guarded_input(struct generator *g);
 void statement_wrapping_input(struct generator *g);
 void statement_walk_input(struct generator *g);
 void statement_table(struct generator *g);
+
+/* slots.c */
+void store_digest(struct generator *g, const char *value);
 void statement_output(struct generator *g);
+void statement_record(struct generator *g);
 void statement_single_writer(struct generator *g);
 void statement_grid_stride(struct generator *g);
 void statement_native(struct generator *g);
 void statement_group(struct generator *g);
 void statement_private(struct generator *g);
 void statement_either_segment(struct generator *g);
+
+/* tally.c */
 void statement_tally(struct generator *g);
-void statement_reduction(struct generator *g);
+
+/* barriers.c */
+void emit_barrier(struct generator *g);
+void emit_exchange(struct generator *g, unsigned array, unsigned box);
+void statement_sharing(struct generator *g);
+void statement_delayed_write(struct generator *g);
+void statement_tree(struct generator *g);
+
+/* loops.c */
+void statement_loop(struct generator *g);
+void statement_long_loop(struct generator *g);
+void statement_grid_stride_loop(struct generator *g);
+void statement_barrier_loop(struct generator *g);
+void emit_last_loop(struct generator *g);
 
 /* control.c */
-void emit_barrier(struct generator *g);
 void emit_statements(struct generator *g, unsigned count);
-void emit_last_loop(struct generator *g);
+void emit_body(struct generator *g);
+void emit_bounds_check(struct generator *g, unsigned end);
+bool choose_uniform(struct generator *g);
+void add_exit(struct generator *g, unsigned label);

@@ -24,8 +24,16 @@ struct index index_resize(struct generator *g, struct index a, unsigned bits)
 struct index index_known(struct generator *g, unsigned number, unsigned bits)
 {
     uint32_t value = g->kernel.arguments.known[number];
-    const char *name = arena_printf(g->arena, "$s%u", FIRST_ARGUMENT_REGISTER + number);
+    const char *name = read_parameter(g, FIRST_KNOWN_PARAMETER + number);
     return index_resize(g, (struct index){name, 32, value, value}, bits);
+}
+
+struct index index_unknown(struct generator *g, int64_t value, unsigned bits)
+{
+    struct index known = index_known(g, pick(g, KNOWN_COUNT), bits);
+    struct index result = {temporary(g, bits), bits, value, value};
+    emit_code(g, "xor_b%u %s, %s, %" PRId64, bits, result.name, known.name, value ^ known.low);
+    return result;
 }
 
 /* `type` is 0 if either sign will do. */
@@ -42,10 +50,7 @@ static struct index apply_without_wrap(struct generator *g, const char *opcode, 
                                        struct index b, int64_t low, int64_t high)
 {
     unsigned hint = (a.low < 0 || b.low < 0 || low < 0 ? 1 : 3) & (chance(g, 60) ? 3 : pick(g, 3));
-    bool was_muted = begin_part(g);
-    if (has(g, HAS_HINTS) && hint)
-        emit_code(g, "pragma \"halyard.hint\", %u", hint);
-    end_part(g, was_muted);
+    emit_hint(g, hint);
     return apply(g, opcode, 0, a, b, low, high);
 }
 
@@ -192,12 +197,24 @@ static unsigned pick_dimension(struct generator *g)
     return chance(g, 50) ? 0 : pick(g, chance(g, 90) ? g->kernel.launch.dimensions : 3);
 }
 
+const char *global_id_bits(struct generator *g, unsigned dimension)
+{
+    const char *sum = temporary(g, 64), *id = absolute_id(g, dimension, 64).name;
+    emit_code(g, "ld_kernarg_align(8)_u64 %s, [%%offset][%u]", sum, 8 * dimension);
+    emit_hint(g, pick(g, 4));
+    emit_code(g, "add_u64 %s, %s, %s", sum, id, sum);
+    return sum;
+}
+
+/* Less the offset, if that is large. */
 static struct index global_id(struct generator *g, unsigned dimension, unsigned bits)
 {
-    int64_t value = (int64_t)g->kernel.arguments.global_offset[dimension];
-    struct index offset = {temporary(g, 64), 64, value, value};
-    emit_code(g, "ld_kernarg_align(8)_u64 %s, [%%offset][%u]", offset.name, 8 * dimension);
-    return index_resize(g, index_add(g, absolute_id(g, dimension, 64), offset), bits);
+    int64_t offset = (int64_t)g->kernel.arguments.global_offset[dimension];
+    struct index id = {global_id_bits(g, dimension), 64, offset,
+                       offset + g->kernel.launch.grid[dimension] - 1};
+    if (offset > LARGEST_FACTOR)
+        id = index_subtract(g, id, index_constant(g, offset, 64));
+    return index_resize(g, id, bits);
 }
 
 static struct index varying_leaf(struct generator *g, unsigned bits)
@@ -230,6 +247,20 @@ static struct index uniform_leaf(struct generator *g, unsigned bits)
     }
 }
 
+static struct index part_of_variable(struct generator *g)
+{
+    struct index any = {pick_source(g, TYPE_I32), 32, INT32_MIN, INT32_MAX};
+    unsigned kept = 1 + pick(g, 8);
+    int64_t most = (int64_t)low_bits(kept);
+    switch (pick(g, 8)) {
+    case 0: return apply(g, "rem", 'u', any, index_constant(g, kept + 2, 32), 0, kept + 1);
+    case 1: return apply(g, "min", 'u', any, index_constant(g, most, 32), 0, most);
+    case 2: return apply(g, "shr", 'u', any, index_constant(g, 32 - kept, 32), 0, most);
+    case 3: return apply(g, "shr", 's', any, index_constant(g, 31 - kept, 32), -most - 1, most);
+    default: return masked(g, any, most);
+    }
+}
+
 static struct index leaf(struct generator *g, unsigned bits)
 {
     const struct scope *scope = &g->scope;
@@ -238,10 +269,8 @@ static struct index leaf(struct generator *g, unsigned bits)
         if (counter->is_uniform || !scope->reads_uniform)
             return index_resize(g, counter->index, bits);
     }
-    if (scope->has_variables && chance(g, 15)) {
-        struct index any = {pick_source(g, TYPE_I32), 32, INT32_MIN, INT32_MAX};
-        return index_resize(g, masked(g, any, (int64_t)low_bits(1 + pick(g, 8))), bits);
-    }
+    if (scope->has_variables && chance(g, 18))
+        return index_resize(g, part_of_variable(g), bits);
     return scope->reads_uniform || chance(g, 20) ? uniform_leaf(g, bits) : varying_leaf(g, bits);
 }
 
@@ -308,6 +337,39 @@ struct index random_index(struct generator *g, unsigned bits)
 {
     static const unsigned depths[] = {0, 0, 0, 1, 1, 1, 1, 2, 2, 3};
     return expression(g, bits, PICK_FROM(g, depths));
+}
+
+/* A `limit` of 0 is none. */
+struct index random_index_below(struct generator *g, bool is_uniform, unsigned bits, int64_t limit)
+{
+    bool was_uniform = g->scope.reads_uniform;
+    g->scope.reads_uniform |= is_uniform;
+    struct index index = random_index(g, bits);
+    g->scope.reads_uniform = was_uniform;
+    return limit ? index_below(g, index, limit) : index;
+}
+
+unsigned pick_index_bits(struct generator *g)
+{
+    return chance(g, 35) ? 64 : 32;
+}
+
+struct axis random_axis(struct generator *g, unsigned bits, bool is_local)
+{
+    unsigned d = chance(g, 85) ? 0 : pick_dimension(g);
+    struct axis axis;
+    if (chance(g, 25)) {
+        axis.id = is_local ? index_resize(g, flat_local_id(g), bits) : flat_absolute_id(g, bits);
+        axis.size = (chance(g, 50) ? index_constant : index_unknown)(g, axis.id.high + 1, bits);
+    } else if (is_local) {
+        axis.id = index_resize(g, local_id(g, d), bits);
+        axis.size = index_resize(g, group_size(g, d), bits);
+    } else {
+        axis.id = g->in_kernel && has(g, HAS_PRAGMAS) && chance(g, 30) ? global_id(g, d, bits)
+                                                                       : absolute_id(g, d, bits);
+        axis.size = grid_size(g, d, bits);
+    }
+    return axis;
 }
 
 const char *random_condition(struct generator *g)

@@ -1,0 +1,192 @@
+/* Statements that hold barriers. */
+#include "memory.h"
+
+void emit_barrier(struct generator *g)
+{
+    emit_code(g, "%s",
+              chance(g, 80) ? "memfence_screl_wg; barrier; memfence_scacq_wg"
+                            : "memfence_scar_wg; barrier; memfence_scar_wg");
+}
+
+/* The work-items that the group really has, numbered without gaps. */
+static struct axis current_items(struct generator *g)
+{
+    const struct launch *launch = &g->kernel.launch;
+    uint32_t count = g->group_item_count;
+    bool are_whole =
+        g->item_count == count * launch->group_count[0] * launch->group_count[1] * launch->group_count[2];
+    struct axis axis = {{temporary(g, 32), 32, 0, count - 1}, {temporary(g, 32), 32, 1, count}};
+
+    emit_code(g, "%sworkitemflatid_u32 %s", chance(g, 50) && are_whole ? "" : "current", axis.id.name);
+    emit_code(g, "currentworkgroupsize_u32 %s, 0", axis.size.name);
+    for (unsigned d = 1; d < launch->dimensions; d++)
+        emit_code(g, "currentworkgroupsize_u32 <u>, %u; mul_u32 %s, %s, <u>", d, axis.size.name,
+                  axis.size.name);
+    return axis;
+}
+
+/* A barrier that shows if it is lost: each work-item posts a new word before it, and then collects that of a
+ * distant one. Another barrier must pass before the same box, 0 or 1, is used again. */
+void emit_exchange(struct generator *g, unsigned array, unsigned box)
+{
+    const struct array *mail = &g->arrays[array];
+    int64_t offset = (int64_t)box * mail->slots * 4;
+    bool was_muted = begin_part(g);
+    g->scope.is_muted |= !has(g, HAS_MAIL);
+    bool is_silent = g->scope.is_muted;
+    struct axis items = current_items(g);
+    const char *id = items.id.name, *count = items.size.name,
+               *own = element_address(g, mail, items.id, 4, offset);
+    emit_code(g, "mad_u32 <u>, %s, %u, " CHECKSUM "; st_group_align(4)_u32 <u>, %s", id, 1 + pick(g, 999),
+              own);
+
+    g->scope.is_muted = was_muted;
+    emit_barrier(g);
+
+    g->scope.is_muted = is_silent;
+    struct index other = {temporary(g, 32), 32, 0, items.id.high};
+    if (chance(g, 70))
+        emit_code(g, "not_b32 <u>, %s; add_u32 %s, %s, <u>", id, other.name, count);
+    else
+        emit_code(g, "shr_u32 <u>, %s, 1; add_u32 <u>, <u>, %s; rem_u32 %s, <u>, %s", count, id, other.name,
+                  count);
+    const char *word = temporary(g, 32);
+    emit_code(g, "ld_group_align(4)_u32 %s, %s", word, element_address(g, mail, other, 4, offset));
+    add_to_checksum(g, word);
+    end_part(g, was_muted);
+}
+
+void statement_sharing(struct generator *g)
+{
+    struct scope outer = g->scope;
+    bool was_muted = begin_part(g);
+    if (chance(g, 70))
+        statement_group(g);
+    end_part(g, was_muted);
+    emit_exchange(g, ARRAY_MAIL, 0);
+    g->scope.is_sharing = true;
+    g->scope.exit_count = 0;
+    begin_part(g);
+    statement_group(g);
+    end_part(g, was_muted);
+    if (chance(g, 60))
+        emit_body(g);
+    emit_exchange(g, ARRAY_MAIL, 1);
+    g->scope = outer;
+}
+
+/* A variable's next value is ready long before its present one is last used. */
+void statement_delayed_write(struct generator *g)
+{
+    enum value_type type = g->scope.bits == 64 ? TYPE_I64 : TYPE_I32;
+    const char *variable = pick_destination(g, type), *next = temporary(g, g->scope.bits);
+    if (chance(g, 25))
+        emit_code(g, "mov_b# %s, <i>", next);
+    else if (chance(g, 25))
+        load_input(g, type, next);
+    else
+        emit_code(g, "mad_u# %s, %s, 3, <i>", next, variable);
+    if (chance(g, 50))
+        statement_sharing(g);
+    else
+        emit_barrier(g);
+    if (chance(g, 70))
+        add_to_checksum(g, variable);
+    emit_code(g, "mov_b# %s, %s", variable, next);
+    if (chance(g, 30))
+        emit_barrier(g);
+}
+
+enum tree_shape { TREE_HALVING, TREE_INTERLEAVED, TREE_SCAN };
+
+struct tree {
+    const struct array *array;
+    enum tree_shape shape;
+    enum value_type type;
+    char letter; /* of that type */
+    struct index step;
+};
+
+static const char *node(struct generator *g, const struct tree *tree, struct index index)
+{
+    return element_address(g, tree->array, index, tree->array->field_size, 0);
+}
+
+static void emit_skip_unless_below(struct generator *g, struct index a, struct index b, unsigned label)
+{
+    if (chance(g, 50))
+        emit_code(g, "cmp_ge_b1_~32 <p>, %s, %s; cbr_b1 <p>, @L%u", a.name, b.name, label);
+    else
+        emit_code(g, "cmp_gt_b1_~32 <p>, %s, %s; not_b1 <p>, <p>; cbr_b1 <p>, @L%u", b.name, a.name, label);
+}
+
+static void emit_round(struct generator *g, const struct tree *tree)
+{
+    struct index own = flat_local_id(g), other;
+    const char *addend = temporary(g, g->scope.bits);
+    unsigned skip = new_label(g), joined = new_label(g);
+
+    if (tree->shape == TREE_HALVING) {
+        emit_skip_unless_below(g, own, tree->step, skip);
+        other = index_add(g, own, tree->step);
+    } else if (tree->shape == TREE_INTERLEAVED) {
+        own = index_multiply(g, index_scale(g, tree->step, 2), own);
+        emit_skip_unless_below(g, own, index_constant(g, tree->array->slots, 32), skip);
+        other = index_add(g, own, tree->step);
+    } else {
+        emit_code(g, "mov_b# %s, 0; cmp_lt_b1_~32 <p>, %s, %s; cbr_b1 <p>, @L%u", addend, own.name,
+                  tree->step.name, joined);
+        other = index_subtract(g, own, tree->step);
+    }
+    emit_code(g, "ld_group_align(4)_%c# %s, %s", tree->letter, addend, node(g, tree, other));
+    emit_label(g, joined);
+    if (tree->shape == TREE_SCAN)
+        emit_barrier(g);
+    const char *address = node(g, tree, own);
+    emit_code(g, "ld_group_align(4)_%c# <t>, %s; add_%c# <t>, <t>, %s; st_group_align(4)_%c# <t>, %s",
+              tree->letter, address, tree->letter, addend, tree->letter, address);
+    if (chance(g, 35))
+        emit_body(g);
+    emit_label(g, skip);
+    emit_barrier(g);
+}
+
+/* The classic reductions and scan. */
+void statement_tree(struct generator *g)
+{
+    static const enum tree_shape shapes[] = {TREE_HALVING, TREE_HALVING, TREE_HALVING, TREE_INTERLEAVED,
+                                             TREE_SCAN};
+    const struct array *array = &g->arrays[ARRAY_TREE];
+    bool is_float = array->content == CONTENT_FLOATS;
+    struct tree tree = {array,
+                        PICK_FROM(g, shapes),
+                        (is_float ? TYPE_F32 : TYPE_I32) + (array->field_size == 8),
+                        is_float ? 'f' : 'u',
+                        {temporary(g, 32), 32, 1, array->slots}};
+    unsigned again = new_label(g);
+    g->scope.bits = array->field_size * 8;
+    g->scope.trips *= 6;
+    g->scope.exit_count = 0;
+    g->scope.is_uniform = false;
+
+    const char *own = node(g, &tree, flat_local_id(g));
+    emit_code(g, "st_group_align(4)_%c# %s, %s", tree.letter, pick_source(g, tree.type), own);
+    int64_t first = tree.shape != TREE_HALVING ? 1 : chance(g, 80) ? MAX(array->slots / 2, 1) : array->slots;
+    emit_code(g, "mov_b32 %s, %s", tree.step.name,
+              (chance(g, 60) ? index_constant : index_unknown)(g, first, 32).name);
+    emit_barrier(g);
+    emit_label(g, again);
+    emit_round(g, &tree);
+    const char *step = tree.step.name;
+    if (tree.shape == TREE_HALVING)
+        emit_code(g, "shr_~32 %s, %s, 1; cmp_<ne|gt>_b1_~32 <p>, %s, 0; cbr_b1 <p>, @L%u", step, step, step,
+                  again);
+    else
+        emit_code(g, "shl_u32 %s, %s, 1; cmp_lt_b1_~32 <p>, %s, %u; cbr_b1 <p>, @L%u", step, step, step,
+                  array->slots, again);
+
+    const char *result = temporary(g, g->scope.bits);
+    emit_code(g, "ld_group_align(4)_%c# %s, %s", tree.letter, result, chance(g, 50) ? own : "[&tree]");
+    add_to_checksum(g, bits_of_variable(g, tree.type, result));
+    emit_barrier(g);
+}
