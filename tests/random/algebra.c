@@ -10,6 +10,9 @@ static const char *const first_links[] = {
     "shr_~# <t>, <i>, <1|24|28|31|32|33|60>",
     "cmov_b# <t>, <c>, <0|1|-1|-8|16>, <0|1|5|-3|0x7fffffff>",
     "rem_~# <t>, <i>, <3|5|8>",
+    "and_b# <v>, <i>, 1; add_u# <v>, <v>, <1|3|7>; <rem|rem|div>_<s|u|u># <t>, <i>, <v>",
+    "cvt_s#_s8 <t>, <w>; shr_u# <t>, <t>, <1|4|25>",
+    "cvt_s#_s8 <v>, <w>; <min|max>_u# <t>, <i>, <v>",
 };
 
 static const char *const links[] = {
@@ -47,12 +50,12 @@ static const char *const last_wide_links[] = {
 };
 
 /* Up to `most` operations on one number. Returns the register of the result. */
-static const char *emit_links(struct generator *g, const char *first, unsigned most, const char *last)
+static const char *emit_links(struct generator *g, const char *first, unsigned most)
 {
     const char *code = first, *result = temporary(g, g->scope.bits);
     for (unsigned count = pick(g, most + 1); count; count--)
         code = arena_printf(g->arena, "%s; %s", code, PICK_FROM(g, links));
-    emit_code(g, "%s; %s; mov_b# %s, <t>", code, last, result);
+    emit_code(g, "%s; mov_b# %s, <t>", code, result);
     return result;
 }
 
@@ -68,18 +71,32 @@ static const char *first_link(struct generator *g)
     return PICK_FROM(g, first_links);
 }
 
+/* A range that is too narrow is likely to decide one of these wrongly. */
+static void test_range(struct generator *g, const char *value)
+{
+    static const char *const bounds[] = {"<0|-1|-128>", "<1|2|3|7>", "<128|256|65536>"};
+    const char *sum = temporary(g, 32);
+    emit_code(g, "mov_b32 %s, 0", sum);
+    for (unsigned i = 0; i < COUNT_OF(bounds); i++)
+        emit_code(g, "cmp_lt_u32_<s|s|u># <u>, %s, %s; add_u32 %s, %s, <u>", value, bounds[i], sum, sum);
+    add_to_checksum(g, sum);
+}
+
 void statement_chain(struct generator *g)
 {
     g->scope.bits = chance(g, 25) ? 64 : 32;
     const char *first = first_link(g);
     if (g->scope.bits == 32 && chance(g, 35)) {
-        const char *narrow = emit_links(g, first, 2, "mov_b32 <t>, <t>");
+        const char *narrow = emit_links(g, first, 2);
         first = arena_printf(g->arena, "cvt_%s <t>, %s", chance(g, 50) ? "s64_s32" : "u64_u32", narrow);
         g->scope.bits = 64;
     }
     const char *last =
         g->scope.bits == 64 && chance(g, 40) ? PICK_FROM(g, last_wide_links) : PICK_FROM(g, last_links);
-    add_to_checksum(g, emit_links(g, first, 3, last));
+    const char *value = emit_links(g, first, 3);
+    test_range(g, value);
+    emit_code(g, "mov_b# <t>, %s; %s; mov_b# %s, <t>", value, last, value);
+    add_to_checksum(g, value);
 }
 
 /* Compares a number with the ends of its range. */

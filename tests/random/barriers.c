@@ -75,23 +75,45 @@ void statement_sharing(struct generator *g)
     g->scope = outer;
 }
 
-/* A variable's next value is ready long before its present one is last used. */
-void statement_delayed_write(struct generator *g)
+static void emit_next_value(struct generator *g, const char *next, const char *variable)
 {
-    enum value_type type = g->scope.bits == 64 ? TYPE_I64 : TYPE_I32;
-    const char *variable = pick_destination(g, type), *next = temporary(g, g->scope.bits);
-    if (chance(g, 25))
+    unsigned way = pick(g, 8);
+    if (has(g, HAS_CROSS_LANE) && chance(g, 50))
+        emit_code(g, "activelanecount_u32_b1 <u>, %s; cvt_u#_u16 %s, <u>", random_condition(g), next);
+    else if (way == 0)
         emit_code(g, "mov_b# %s, <i>", next);
-    else if (chance(g, 25))
-        load_input(g, type, next);
+    else if (way == 1)
+        load_input(g, g->scope.bits == 64 ? TYPE_I64 : TYPE_I32, next);
+    else if (way < 4)
+        load_along_axis(g, next);
     else
         emit_code(g, "mad_u# %s, %s, 3, <i>", next, variable);
-    if (chance(g, 50))
+}
+
+/* A variable's next value is ready a barrier early, maybe in a loop, and the present one may be used
+ * meanwhile. */
+void statement_delayed_write(struct generator *g)
+{
+    const char *variable = pick_destination(g, g->scope.bits == 64 ? TYPE_I64 : TYPE_I32);
+    const char *next = temporary(g, g->scope.bits), *rounds = temporary(g, 32);
+    bool repeats = chance(g, 30), is_used_late = chance(g, 45);
+    unsigned again = new_label(g);
+
+    emit_code(g, "mov_b32 %s, 0", rounds);
+    emit_label(g, again);
+    add_to_checksum(g, variable);
+    emit_next_value(g, next, variable);
+    if (chance(g, 40) && !repeats)
         statement_sharing(g);
     else
         emit_barrier(g);
-    if (chance(g, 70))
+    if (is_used_late)
         add_to_checksum(g, variable);
+    if (repeats)
+        emit_code(g, "add_u32 %s, %s, 1; cmp_lt_b1_u32 <p>, %s, 2; cbr_b1 <p>, @L%u", rounds, rounds, rounds,
+                  again);
+    if (chance(g, 50))
+        add_to_checksum(g, next);
     emit_code(g, "mov_b# %s, %s", variable, next);
     if (chance(g, 30))
         emit_barrier(g);

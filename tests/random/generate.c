@@ -24,7 +24,7 @@ static void choose_features(struct generator *g)
         {HAS_PRIVATE, 30},
         {HAS_FLAT, 30},
         {HAS_ATOMICS, 35},
-        {HAS_CROSS_LANE, 8},
+        {HAS_CROSS_LANE, 14},
         {HAS_HINTS, 60},
         {HAS_PRAGMAS, 60},
         {HAS_EQUIV, 30},

@@ -252,7 +252,12 @@ static struct index part_of_variable(struct generator *g)
     struct index any = {pick_source(g, TYPE_I32), 32, INT32_MIN, INT32_MAX};
     unsigned kept = 1 + pick(g, 8);
     int64_t most = (int64_t)low_bits(kept);
-    switch (pick(g, 8)) {
+    switch (pick(g, 9)) {
+    case 4: {
+        struct index other = {pick_source(g, TYPE_I32), 32, INT32_MIN, INT32_MAX};
+        other = masked(g, other, 3);
+        return apply(g, "rem", 'u', any, index_add(g, other, index_constant(g, 2, 32)), 0, 4);
+    }
     case 0: return apply(g, "rem", 'u', any, index_constant(g, kept + 2, 32), 0, kept + 1);
     case 1: return apply(g, "min", 'u', any, index_constant(g, most, 32), 0, most);
     case 2: return apply(g, "shr", 'u', any, index_constant(g, 32 - kept, 32), 0, most);

@@ -59,6 +59,13 @@ struct index load_narrow_input(struct generator *g)
     return value;
 }
 
+/* A value that differs in one dimension alone. */
+void load_along_axis(struct generator *g, const char *destination)
+{
+    struct index id = absolute_id(g, pick(g, g->kernel.launch.dimensions), 32);
+    emit_code(g, "ld_global_align(4)_u# %s, %s", destination, input_address(g, id, 4, 8));
+}
+
 void load_four_bytes(struct generator *g, char sign, const char *const destinations[4])
 {
     const char *address = input_address(g, mostly_an_id(g), chance(g, 80) ? 4 : 3, 4);
@@ -98,6 +105,19 @@ void statement_input_record(struct generator *g)
             add_loaded(g, access, bracketed(g, NULL, record, (int64_t)((first + i) % fields) * access.size));
 }
 
+/* Two addresses that differ only in which lane goes where. */
+void statement_permuted_input(struct generator *g)
+{
+    struct access access = access_of_type(g, pick_type(g));
+    struct index id = index_below(g, random_axis(g, 32, has(g, HAS_GROUP_IDS)).id, 1024);
+    unsigned stride = access.size * (1 + pick(g, 3));
+    for (unsigned i = 0; i < 2; i++) {
+        struct index other = {temporary(g, 32), 32, 0, id.high | 7};
+        emit_code(g, "xor_b32 %s, %s, <1|2|3|4|7>", other.name, id.name);
+        add_loaded(g, access, element_address(g, &input_array, other, stride, 0));
+    }
+}
+
 /* The lanes that skip the load hold indices that have wrapped, or lie past the end. */
 void statement_guarded_input(struct generator *g)
 {
@@ -122,7 +142,7 @@ void statement_guarded_input(struct generator *g)
 /* Neighbouring lanes, fields or iterations are gigabytes apart where the index wraps. */
 static void load_across_wrap(struct generator *g, struct index index)
 {
-    unsigned size = chance(g, 50) ? 1 : 4, fields = chance(g, 60) ? 1 : 2 + pick(g, 2);
+    unsigned size = chance(g, 50) ? 1 : 4, fields = chance(g, 40) ? 1 : 2 + pick(g, 2);
     bool is_signed = g->scope.sign == 's';
     index = index_scale(g, index_below(g, index, INPUT_SIZE / 16), fields);
     int64_t middle = is_signed ? INT64_C(1) << 31 : 0;
@@ -171,6 +191,26 @@ void accumulate_input(struct generator *g, struct index counter)
         load_across_wrap(g, index_resize(g, index, 32));
     else
         add_loaded(g, access, input_address(g, index, access.size, access.size));
+}
+
+/* The counter goes further from its start than its type could say, and is an index only at the end. */
+void statement_long_strides(struct generator *g)
+{
+    struct index index = index_below(g, index_resize(g, mostly_an_id(g), 32), INPUT_SIZE / 4);
+    const char *counter = temporary(g, 32), *value = temporary(g, 32);
+    const char *step = (chance(g, 50) ? index_constant : index_unknown)(g, 1 << 30, 32).name;
+    unsigned again = new_label(g), skip = new_label(g);
+
+    emit_code(g, "add_u32 %s, %s, %s", counter, index.name, index_unknown(g, INT32_MIN, 32).name);
+    index.name = counter;
+    emit_label(g, again);
+    emit_code(g, "cmp_lt_b1_s32 <p>, %s, 0; cbr_b1 <p>, @L%u", counter, skip);
+    emit_code(g, "ld_global_align(4)_u32 %s, %s", value, input_address(g, index, 4, 4));
+    add_to_checksum(g, value);
+    emit_label(g, skip);
+    emit_hint(g, NO_SIGNED_WRAP);
+    emit_code(g, "add_s32 %s, %s, %s; cmp_lt_b1_s32 <p>, %s, 0x40000000; cbr_b1 <p>, @L%u", counter, counter,
+              step, counter, again);
 }
 
 /* A pointer as induction variable. */

@@ -126,7 +126,15 @@ static const char *far_address(struct generator *g, const struct array *array, s
 
     bool is_addend_exact = is_signed ? shift == (int32_t)shift : shift >= 0 && index.low >= 0;
     emit_hint(g, chance(g, 50) && is_addend_exact ? (is_signed ? NO_SIGNED_WRAP : NO_UNSIGNED_WRAP) : 0);
-    emit_code(g, "add_u32 <u>, %s, %s; cvt_%c64_%c32 %s, <u>", index.name, addend, sign, sign, sum);
+    const char *moved = temporary(g, 32);
+    emit_code(g, "add_u32 %s, %s, %s", moved, index.name, addend);
+    /* Neither of these steps wraps, but the two together would as one. */
+    for (unsigned steps = chance(g, 60) && shift == shifts[0] ? 2 : 0; steps; steps--) {
+        emit_hint(g, is_signed ? NO_SIGNED_WRAP : NO_UNSIGNED_WRAP);
+        emit_code(g, "add_u32 %s, %s, 0x40000000", moved, moved);
+        shift += 0x40000000;
+    }
+    emit_code(g, "cvt_%c64_%c32 %s, %s", sign, sign, sum, moved);
     emit_code(g, "mad_u64 %s, %s, %u, %s", sum, sum, unit, pointer);
     return bracketed(g, NULL, sum, offset - shift * unit);
 }

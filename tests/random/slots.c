@@ -179,6 +179,31 @@ void statement_record(struct generator *g)
     }
 }
 
+/* out[id] += ..., as a compiler that cannot rule out aliases leaves it. */
+void statement_update_in_loop(struct generator *g)
+{
+    bool is_private = has(g, HAS_PRIVATE) && chance(g, 30);
+    const struct array *array = &g->arrays[is_private ? ARRAY_PRIVATE : pick(g, ARRAY_TALLY)];
+    struct access access = access_to_array(g, array);
+    const char *address =
+        field_address(g, array, is_private ? index_constant(g, 0, 32) : own_slot(g, array), &access);
+    const char *left = temporary(g, 32), *trips = random_index_below(g, chance(g, 60), 32, 4).name;
+    unsigned again = new_label(g);
+    g->scope.bits = type_bits(access.type);
+    const char *value = access.destination = temporary(g, g->scope.bits);
+    const char *type = access.type >= TYPE_F32 ? "f" : "u";
+
+    emit_load(g, &access, address);
+    add_to_checksum(g, bits_of_variable(g, access.type, value));
+    emit_code(g, "mov_b32 %s, %s", left, trips);
+    emit_label(g, again);
+    emit_load(g, &access, address);
+    emit_code(g, "add_%s# %s, %s, %s", type, value, value, pick_source(g, access.type));
+    emit_code(g, "st_%s_%s%u %s, %s", access.segment, type, access.size * 8,
+              array->content == CONTENT_BITS ? bits_of_variable(g, access.type, value) : value, address);
+    emit_code(g, "sub_s32 %s, %s, 1; cmp_ge_b1_s32 <p>, %s, 0; cbr_b1 <p>, @L%u", left, left, left, again);
+}
+
 /* A store to a uniform address, by the one work-item that owns it. */
 void statement_single_writer(struct generator *g)
 {
