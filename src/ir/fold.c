@@ -209,16 +209,6 @@ static ir_ref fold_lattice(struct ir_builder *b, const struct ir_inst *inst)
                                                                         : IR_NONE;
 }
 
-static ir_ref opposite_of(struct ir_builder *b, struct ir_inst compare)
-{
-    static const uint8_t opposites[OP_COUNT] = {
-        [OP_EQ] = OP_NE,     [OP_NE] = OP_EQ,     [OP_LT_S] = OP_LE_S,
-        [OP_LE_S] = OP_LT_S, [OP_LT_U] = OP_LE_U, [OP_LE_U] = OP_LT_U};
-    if (compare.op == OP_FCMP)
-        return ir_fcmp(b, (unsigned)compare.imm ^ 15, compare.args[0], compare.args[1]);
-    return ir_binary(b, opposites[compare.op], compare.args[1], compare.args[0]);
-}
-
 static ir_ref fold_xor(struct ir_builder *b, const struct ir_inst *inst)
 {
     ir_ref x = inst->args[0], y = inst->args[1], high, low;
@@ -233,7 +223,7 @@ static ir_ref fold_xor(struct ir_builder *b, const struct ir_inst *inst)
     if (has_const(b, x, OP_XOR, &inner))
         return ir_with_const(b, OP_XOR, left.args[0], inner ^ def(b, y).imm);
     if (ir_has_flag(&left, OPF_COMPARES))
-        return opposite_of(b, left);
+        return ir_emit(b, ir_opposite(left));
     if (split_fields(b, x, &high, &low) && def(b, low).op == OP_QUERY && fits_under(b, y, high))
         return ir_binary(b, OP_ADD, high, ir_binary(b, OP_XOR, low, y));
     return IR_NONE;
@@ -342,6 +332,23 @@ static ir_ref fold_select(struct ir_builder *b, const struct ir_inst *inst)
     return IR_NONE;
 }
 
+/* A negation moves outward, to where a sum or a fused multiply-add takes it in for nothing. */
+static ir_ref fold_negation(struct ir_builder *b, const struct ir_inst *inst)
+{
+    if (inst->op == OP_FNEG)
+        return def(b, inst->args[0]).op == OP_FNEG ? def(b, inst->args[0]).args[0] : IR_NONE;
+    for (unsigned i = inst->op == OP_FSUB; i < 2; i++) {
+        struct ir_inst negation = def(b, inst->args[i]);
+        ir_ref other = inst->args[!i];
+        if (negation.op != OP_FNEG || negation.block != b->block)
+            continue;
+        if (inst->op == OP_FMUL)
+            return ir_unary(b, OP_FNEG, ir_binary(b, OP_FMUL, other, negation.args[0]));
+        return ir_binary(b, inst->op == OP_FADD ? OP_FSUB : OP_FADD, other, negation.args[0]);
+    }
+    return IR_NONE;
+}
+
 static ir_ref fold_trunc(struct ir_builder *b, ir_ref x)
 {
     struct ir_inst wide = def(b, x);
@@ -415,7 +422,10 @@ ir_ref ir_fold(struct ir_builder *b, struct ir_inst *inst)
     case OP_SHR_S:
     case OP_SHR_U: return fold_shift(b, inst);
     case OP_SELECT: return fold_select(b, inst);
-    case OP_FNEG: return def(b, inst->args[0]).op == OP_FNEG ? def(b, inst->args[0]).args[0] : IR_NONE;
+    case OP_FADD:
+    case OP_FSUB:
+    case OP_FMUL:
+    case OP_FNEG: return fold_negation(b, inst);
     case OP_FCMP: return IR_NONE;
     default: break;
     }

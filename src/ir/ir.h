@@ -272,6 +272,9 @@ void ir_branch(struct ir_func *fn, uint32_t from, ir_ref condition, uint32_t if_
 /* Where `pred` stands among the block's predecessors, and so among each phi's inputs. */
 unsigned ir_pred_index(const struct ir_block *block, uint32_t pred);
 
+/* The comparison that holds just when this one does not. */
+struct ir_inst ir_opposite(struct ir_inst compare);
+
 /* One lane of a pure operation, on zero-extended bits. `source` is the type of its first operand. */
 uint64_t ir_eval(enum ir_op op, ir_type type, ir_type source, uint64_t imm, const uint64_t args[]);
 

@@ -9,6 +9,8 @@
 #include "simt/transfer.h"
 #include "simt/widener.h"
 
+enum { CACHE_LINE = 64, LEAPS_AHEAD = 4 };
+
 /* A bundle of accesses, on its way through one wavefront. */
 struct job {
     struct widener *w;
@@ -207,6 +209,20 @@ static void start_likely_pattern(const struct job *job, struct starts *starts)
     starts->hold = ir_binary(w->b, OP_AND, starts->hold, lanes_test(w->b, OP_ALL, agree));
 }
 
+/* The processor does not foresee a grid-stride loop's leaps, so each line is asked for a few leaps early. */
+static void prefetch(const struct job *job, ir_ref start, uint64_t offset, unsigned slice)
+{
+    struct ir_builder *b = job->w->b;
+    struct term leap = job->address->leap;
+    int64_t bytes = job->transfer.lane_offsets[1] * job->transfer.lanes.count;
+    if (!leap.value || bytes <= 0 || bytes > 4 * (int64_t)CACHE_LINE || slice * bytes % CACHE_LINE >= bytes)
+        return;
+    ir_ref step = ir_convert(b, OP_SEXT, IR_I64, value_at(job->w, leap.value, 0));
+    ir_ref ahead = ir_binary(b, OP_ADD, start, ir_with_const(b, OP_MUL, step, (uint64_t)leap.scale * LEAPS_AHEAD));
+    for (int64_t line = 0; line < bytes; line += CACHE_LINE)
+        emit_access(b, (struct ir_inst){.op = OP_PREFETCH, .args = {ahead}, .imm = offset + (uint64_t)line});
+}
+
 static void access_patterns(struct job *job, const struct starts *starts)
 {
     struct widener *w = job->w;
@@ -217,6 +233,7 @@ static void access_patterns(struct job *job, const struct starts *starts)
             (uint64_t)place.offset + (uint64_t)starts->constant[s] * (uint64_t)job->address->scale;
         for (unsigned m = 0; m < job->transfer.member_count; m++)
             values[m] = job->values[m].at[s];
+        prefetch(job, start, offset, s);
         emit_transfer(&job->transfer, start, (int64_t)offset, job->masks.at[s], values);
         for (unsigned m = 0; m < job->transfer.member_count; m++)
             job->values[m].at[s] = values[m];

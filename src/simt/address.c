@@ -164,6 +164,29 @@ static void analyse_flat_address(const struct plan *plan, const struct ir_inst *
     address->may_wrap = true;
 }
 
+static bool grows_with_the_grid(const struct ir_func *fn, ir_ref ref, unsigned depth)
+{
+    const struct ir_inst *inst = ir_at(fn, ref);
+    if (inst->op == OP_QUERY)
+        return inst->imm == IR_Q_GRID_SIZE || inst->imm == IR_Q_GROUP_COUNT;
+    bool scales = inst->op == OP_MUL || inst->op == OP_SHL || ir_has_flag(inst, OPF_CONVERTS);
+    return scales && depth && (grows_with_the_grid(fn, inst->args[0], depth - 1) || grows_with_the_grid(fn, inst->args[1], depth - 1));
+}
+
+static void find_leap(const struct plan *plan, struct address *address, const struct linear *sum, int64_t scale)
+{
+    const struct ir_func *fn = plan->fn;
+    for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++) {
+        const struct ir_inst *counter = ir_at(fn, term->value);
+        if (counter->op != OP_PHI || varies(plan, term->value) || !is_loop_header(ir_block_at(fn, counter->block)))
+            continue;
+        const struct ir_inst *next = ir_at(fn, counter->inputs[1]);
+        ir_ref step = next->args[next->args[0] == term->value];
+        if (next->op == OP_ADD && ir_at(fn, step)->block < counter->block && grows_with_the_grid(fn, step, 4))
+            address->leap = (struct term){step, EXTEND_SIGN, times(term->scale, scale)};
+    }
+}
+
 static struct address *analyse(const struct plan *plan, ir_ref ref)
 {
     const struct ir_inst *inst = ir_at(plan->fn, ref);
@@ -177,6 +200,10 @@ static struct address *analyse(const struct plan *plan, ir_ref ref)
         analyse_segment_address(plan, inst, address);
     else
         analyse_flat_address(plan, inst, address);
+    if (ir_type_of(plan->fn, inst->args[0]) == IR_I64) {
+        find_leap(plan, address, &address->base, 1);
+        find_leap(plan, address, &address->index, address->scale);
+    }
     VEC_PUSH(plan->fn->arena, address->bundle, ref);
     return address;
 }

@@ -86,7 +86,7 @@ static bool propagate(struct plan *plan, uint32_t b)
     return cross_regions(plan, block->condition, b) || changed;
 }
 
-static bool is_linear(const struct ir_func *fn, const struct ir_inst *inst)
+bool is_linear(const struct ir_func *fn, const struct ir_inst *inst)
 {
     bool by_constant = ir_at(fn, inst->args[1])->op == OP_CONST;
     return inst->op == OP_ADD || inst->op == OP_SUB || inst->op == OP_SEXT || inst->op == OP_ZEXT ||

@@ -1,4 +1,4 @@
-/* Two simplifications of loops that need to know what varies.
+/* Simplifications of loops that need to know what varies.
  *
  * A counter that starts at a varying value and takes uniform steps becomes that start plus a uniform
  * counter. Addresses made from it then keep their shape, and all slices share the stepping.
@@ -75,6 +75,29 @@ static bool rebase_counter(struct plan *plan, uint32_t header, uint32_t index)
     return true;
 }
 
+/* `counter < n` at the latch becomes `next < n + step`, so that the old count need not outlive the new. */
+static bool test_next_count(struct plan *plan, uint32_t header)
+{
+    struct ir_func *fn = plan->fn;
+    uint32_t latch = ir_block_at(fn, header)->latch;
+    struct ir_inst test = *ir_at(fn, ir_block_at(fn, latch)->condition), counter = *ir_at(fn, test.args[0]);
+    if ((test.op != OP_LT_S && test.op != OP_LT_U) || counter.op != OP_PHI || counter.block != header)
+        return false;
+    struct ir_inst next = *ir_at(fn, counter.inputs[1]);
+    const ir_ref constants[] = {counter.inputs[0], next.args[1], test.args[1]};
+    for (unsigned i = 0; i < COUNT_OF(constants); i++)
+        if (ir_at(fn, constants[i])->op != OP_CONST || ir_at(fn, constants[i])->imm >= 1 << 28)
+            return false;
+    if (next.op != OP_ADD || next.args[0] != test.args[0])
+        return false;
+    uint64_t limit = ir_at(fn, test.args[1])->imm + ir_at(fn, next.args[1])->imm;
+    test.args[0] = counter.inputs[1];
+    test.args[1] = append(plan, latch, (struct ir_inst){.op = OP_CONST, .type = next.type, .imm = limit});
+    ir_ref repeats = append(plan, latch, test);
+    ir_block_at(fn, latch)->condition = repeats;
+    return true;
+}
+
 /* A carried phi's slot holds the next iteration's value by the time the loop ends, so a copy of it stays. */
 static bool drop_exit_phis(const struct plan *plan, uint32_t header, ir_ref *replacement)
 {
@@ -108,9 +131,10 @@ bool simplify_loops(struct plan *plan)
     for (uint32_t b = fn->blocks.count; b-- > 0;)
         if (is_loop_header(ir_block_at(fn, b)))
             changed |= drop_exit_phis(plan, b, replacement);
-    if (changed) {
-        ir_replace_uses(fn, replacement);
+    ir_replace_uses(fn, replacement);
+    for (uint32_t b = 0; b < fn->blocks.count; b++)
+        changed |= is_loop_header(ir_block_at(fn, b)) && test_next_count(plan, b);
+    if (changed)
         ir_clean(fn);
-    }
     return changed;
 }

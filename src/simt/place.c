@@ -107,10 +107,10 @@ ir_ref shared_index(struct widener *w, const struct address *address, unsigned s
     return ir_with_const(w->b, OP_ADD, shared, sum.constant);
 }
 
-ir_ref add_index(struct widener *w, const struct address *address, ir_ref base, ir_ref scalar_index)
+ir_ref add_index(struct widener *w, const struct address *address, ir_ref base, ir_ref index)
 {
-    return ir_binary(w->b, OP_ADD, base,
-                     scaled(w, scalar_index, (struct term){IR_NONE, address->extension, address->scale}));
+    return lanes_binary(w->lanes, OP_ADD, base,
+                     scaled(w, index, (struct term){IR_NONE, address->extension, address->scale}));
 }
 
 struct place scalar_place(struct widener *w, ir_ref access, unsigned slice)

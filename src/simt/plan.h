@@ -50,6 +50,7 @@ struct address {
     uint8_t varies;  /* all together */
     bool is_indexed; /* a term of the index differs by lane, in a way that is known only at run time */
     bool may_wrap;   /* the index may overflow between one lane and the next */
+    struct term leap; /* how far it moves in each iteration of a grid-stride loop; else IR_NONE */
     /* Accesses to the fields of one structure are made together, where the leader stands. */
     ir_ref leader;
     ir_ref_vec bundle; /* of the leader: in program order */
@@ -70,9 +71,17 @@ struct value_plan {
     struct address *address;     /* of a memory access */
 };
 
+/* Only the work-items for which `x OP value` holds have anything to do, x being their place in the row. */
+struct bound {
+    ir_ref value; /* uniform; IR_NONE if there is no bound */
+    uint8_t op;
+};
+
 struct region {
     uint32_t first, end; /* blocks */
     unsigned across, down; /* slices in a wavefront: powers of two */
+    uint32_t row_slices;   /* those of each row that it visits */
+    struct bound bound;
     bool is_uniform;       /* it runs once, and not for each wavefront */
 };
 
@@ -91,7 +100,7 @@ struct plan {
 };
 
 /* The start of the frame. */
-enum { FRAME_UNIT_ID = 0, FRAME_SCRATCH_WORD = 4, FRAME_LANE_ARRAYS = 256, LANE_ARRAY_SIZE = 128, FRAME_SLOTS = 768 };
+enum { FRAME_UNIT_ID = 0, FRAME_SCRATCH_WORD = 4, FRAME_LANE_ARRAYS = 256, LANE_ARRAY_SIZE = 8 * MAX_SLICES * IR_MAX_LANES, FRAME_SLOTS = FRAME_LANE_ARRAYS + 4 * LANE_ARRAY_SIZE };
 
 /* A value is computed where it is wanted, in any region, if that costs no more than this. */
 enum { MAX_DERIVED_COST = 24 };
@@ -140,6 +149,9 @@ bool barriers_are_uniform(const struct plan *plan);
 /* divergence.c */
 void analyse_divergence(struct plan *plan);
 
+/* A sum, a difference, an extension or a constant multiple. */
+bool is_linear(const struct ir_func *fn, const struct ir_inst *inst);
+
 /* induction.c: true if it changed anything. */
 bool simplify_loops(struct plan *plan);
 
@@ -165,6 +177,9 @@ void place_private_memory(struct plan *plan);
 
 /* Must the input on this edge be written to the phi's slot? */
 bool needs_copy(const struct plan *plan, ir_ref phi, unsigned edge);
+
+/* coverage.c: sets is_uniform, bound and row_slices. */
+void find_coverage(struct plan *plan);
 
 /* width.c */
 bool prefers_one_lane(const struct plan *plan);

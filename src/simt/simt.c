@@ -48,6 +48,7 @@ struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machi
         return failure;
 
     assign_slots(&plan);
+    find_coverage(&plan);
     choose_wavefronts(&plan);
     place_private_memory(&plan);
     struct ir_func *wide = widen(&plan);

@@ -49,24 +49,6 @@ static void need_operands(struct finder *f, ir_ref ref)
     need(f, user, inst->block, 0);
 }
 
-static bool does_per_item_work(const struct plan *plan, uint32_t b)
-{
-    const struct ir_block *block = ir_block_at(plan->fn, b);
-    VEC_FOR_EACH (ref, block->insts)
-        if (plan->values[*ref].is_needed && (varies(plan, *ref) || ir_at(plan->fn, *ref)->op == OP_ATOMIC))
-            return true;
-    VEC_FOR_EACH (phi, block->phis)
-        if (plan->values[*phi].is_needed && varies(plan, *phi) && !plan->values[*phi].is_carried)
-            return true;
-    for (unsigned i = 0; i < ir_succ_count(block); i++) {
-        const struct ir_block *succ = ir_block_at(plan->fn, block->succs[i]);
-        VEC_FOR_EACH (phi, succ->phis)
-            if (needs_copy(plan, *phi, ir_pred_index(succ, b)))
-                return true;
-    }
-    return varies(plan, block->condition);
-}
-
 bool needs_copy(const struct plan *plan, ir_ref phi, unsigned edge)
 {
     ir_ref input = ir_at(plan->fn, phi)->inputs[edge];
@@ -132,11 +114,6 @@ void assign_slots(struct plan *plan)
     VEC_FOR_EACH (block, plan->fn->blocks) {
         give_slots(plan, &block->phis);
         give_slots(plan, &block->insts);
-    }
-    VEC_FOR_EACH (region, plan->regions) {
-        region->is_uniform = true;
-        for (uint32_t b = region->first; b < region->end; b++)
-            region->is_uniform &= !does_per_item_work(plan, b);
     }
 }
 

@@ -128,8 +128,8 @@ ir_ref value_at(struct widener *w, ir_ref ref, unsigned slice)
     if (!is_made_on_demand(w, ref))
         return value->slices[slice];
 
-    if (value->region != w->region)
-        *value = (struct widened){ARENA_ARRAY(w->item->arena, ir_ref, w->slice_count), w->region};
+    if (value->generation != w->generation)
+        *value = (struct widened){ARENA_ARRAY(w->item->arena, ir_ref, w->slice_count), w->generation};
     if (!value->slices[slice] || !ir_is_in_scope(w->b, value->slices[slice]))
         value->slices[slice] = is_derived(w->plan, ref) ? compute(w, ref, slice) : restore(w, ref, slice);
     return value->slices[slice];
@@ -139,7 +139,7 @@ void define_value(struct widener *w, ir_ref ref, const struct slices *slices)
 {
     unsigned bits = slice_bits(w, varies(w->plan, ref));
     w->values[ref] =
-        (struct widened){arena_copy(w->item->arena, slices->at, (bits + 1) * sizeof(ir_ref)), w->region};
+        (struct widened){arena_copy(w->item->arena, slices->at, (bits + 1) * sizeof(ir_ref)), 0};
     for (unsigned s = 0; w->plan->values[ref].is_saved && s < w->slice_count; s++)
         save(w, ref, slices->at[s & bits], s);
 }
@@ -154,6 +154,8 @@ static void fetch(struct widener *w, ir_ref ref)
 /* Reads the slots that a loop needs before it, and not in each iteration. */
 void fetch_for_loop(struct widener *w, uint32_t header)
 {
+    if (!w->region || w->plan->regions.count == 1)
+        return;
     for (uint32_t b = header; b <= ir_block_at(w->item, header)->latch; b++)
         VEC_FOR_EACH (ref, ir_block_at(w->item, b)->insts) {
             struct uses uses;
@@ -192,16 +194,27 @@ ir_ref shared_mask(struct widener *w, const struct mask *mask, unsigned ways, un
     return any;
 }
 
+ir_ref any_lane(struct widener *w, const struct mask *mask)
+{
+    return lanes_test(w->b, OP_ANY, shared_mask(w, mask, 0, 0));
+}
+
+ir_ref mask_bits(struct widener *w, const struct mask *mask, unsigned first)
+{
+    ir_ref all = ir_const(w->b, IR_I64, 0);
+    for (unsigned s = first, at = 0; s < w->slice_count && at < 64; s++, at += w->lanes.count) {
+        ir_ref bits = ir_convert(w->b, OP_ZEXT, IR_I64, lanes_bits(w->lanes, mask_at(w, mask, s)));
+        all = ir_binary(w->b, OP_OR, all, ir_with_const(w->b, OP_SHL, bits, at));
+    }
+    return all;
+}
+
 static ir_ref ballot(struct widener *w, ir_ref condition)
 {
-    ir_ref lanes = ir_const(w->b, IR_I64, 0);
-    for (unsigned s = 0; s < w->slice_count; s++) {
-        ir_ref holds = lanes_binary(w->lanes, OP_AND, mask_at(w, &w->mask, s), value_at(w, condition, s));
-        ir_ref bits = ir_convert(w->b, OP_ZEXT, IR_I64, lanes_bits(w->lanes, holds));
-        lanes =
-            ir_binary(w->b, OP_OR, lanes, ir_with_const(w->b, OP_SHL, bits, (uint64_t)s * w->lanes.count));
-    }
-    return lanes;
+    struct mask holds = {.varies = (uint8_t)w->spread};
+    for (unsigned s = 0; s < w->slice_count; s++)
+        holds.slices.at[s] = lanes_binary(w->lanes, OP_AND, mask_at(w, &w->mask, s), value_at(w, condition, s));
+    return mask_bits(w, &holds, 0);
 }
 
 static ir_ref shuffle(struct widener *w, const struct ir_inst *inst, unsigned slice)

@@ -1,4 +1,5 @@
-/* The loops that a kernel runs in: over a row of tiles, and in each region over a tile's wavefronts. */
+/* The walk over the kernel, and the loops that it runs in: over a row of tiles, and in each region over a
+ * tile's wavefronts. */
 #include "simt/widener.h"
 
 /* for (value = 0; value < limit; value += step), which runs at least once. */
@@ -19,13 +20,17 @@ static struct counter begin_counting(struct ir_builder *b, ir_ref limit, uint32_
     return counter;
 }
 
-static void end_counting(struct ir_builder *b, struct counter counter)
+static void end_counting(struct widener *w, struct counter counter, struct bound bound)
 {
+    struct ir_builder *b = w->b;
     if (!counter.loops)
         return;
     ir_ref next = ir_with_const(b, OP_ADD, counter.value, counter.step);
+    ir_ref repeats = ir_binary(b, OP_LT_S, next, counter.limit);
+    if (bound.value)
+        repeats = ir_binary(b, OP_AND, repeats, ir_binary(b, bound.op, next, value_at(w, bound.value, 0)));
     ir_close_phi(b, counter.value, next);
-    ir_end_loop(b, ir_binary(b, OP_LT_S, next, counter.limit));
+    ir_end_loop(b, repeats);
 }
 
 /* The work-items along one axis of the slicing. */
@@ -55,7 +60,7 @@ static void mask_padding(struct widener *w, ir_ref row_length)
     }
 }
 
-void widen_region(struct widener *w, const struct region *region)
+static void widen_region(struct widener *w, const struct region *region)
 {
     const struct slicing *slicing = &w->plan->slicing;
     struct ir_builder *b = w->b;
@@ -63,13 +68,15 @@ void widen_region(struct widener *w, const struct region *region)
     struct counter counters[3] = {{0}};
 
     w->region = region;
+    w->generation++;
     w->slice_count = region->across * region->down;
     w->spread = (slicing->lanes > 1 ? BY_LANE : 0) | (region->across > 1 ? BY_X : 0) |
                 (region->down > 1 ? BY_ROW : 0);
     w->first_item = ir_const(b, IR_I64, 0);
     for (unsigned d = 3; d-- > 0 && !region->is_uniform;) {
         uint32_t padded = slicing->count[d] * (d ? 1 : slicing->lanes);
-        counters[d] = begin_counting(b, extent_along(w, d), padded, steps[d]);
+        uint32_t visited = d ? padded : region->row_slices * slicing->lanes;
+        counters[d] = begin_counting(b, ir_with_const(b, OP_MIN_S, extent_along(w, d), visited), visited, steps[d]);
         w->origin[d] = counters[d].value;
         ir_ref earlier = ir_with_const(b, OP_MUL, w->first_item, padded);
         w->first_item = ir_binary(b, OP_ADD, earlier, ir_convert(b, OP_SEXT, IR_I64, w->origin[d]));
@@ -81,11 +88,50 @@ void widen_region(struct widener *w, const struct region *region)
     copy_to_carried_phis(w, region->end - 1);
 
     for (unsigned d = 0; d < 3; d++)
-        end_counting(b, counters[d]);
+        end_counting(w, counters[d], d ? (struct bound){0} : region->bound);
     w->region = NULL;
     w->slice_count = 1;
     w->spread = 0;
     w->mask = full_mask(b);
+}
+
+/* Between regions this steps from region to region, and inside one from block to block. A construct that
+ * reaches past `end` holds a barrier, and belongs to the caller between the regions. */
+static void widen_from(struct widener *w, uint32_t first, uint32_t end, bool is_in_first_loop)
+{
+    for (uint32_t b = first; b < end;) {
+        const struct ir_block *block = ir_block_at(w->item, b);
+        if (is_loop_header(block) && block->latch < end && !(b == first && is_in_first_loop)) {
+            widen_loop(w, b);
+            b = block->latch + 1;
+            continue;
+        }
+        if (w->region) {
+            VEC_FOR_EACH (ref, block->insts)
+                widen_inst(w, *ref);
+        } else {
+            const struct region *region = &w->plan->regions.items[w->plan->region_of[b]];
+            widen_region(w, region);
+            b = region->end - 1;
+            block = ir_block_at(w->item, b);
+        }
+        if (is_if_head(block) && block->merge < end) {
+            widen_if(w, b);
+            b = block->merge;
+        } else {
+            b++;
+        }
+    }
+}
+
+void widen_blocks(struct widener *w, uint32_t first, uint32_t end)
+{
+    widen_from(w, first, end, false);
+}
+
+void widen_loop_body(struct widener *w, uint32_t header)
+{
+    widen_from(w, header, ir_block_at(w->item, header)->latch + 1, true);
 }
 
 static ir_ref parameter(struct ir_builder *b, enum simt_param which, ir_type type)

@@ -19,7 +19,7 @@ struct mask {
 
 struct widened {
     ir_ref *slices;
-    const struct region *region; /* that they were made for */
+    uint32_t generation; /* that they belong to, if they are made on demand */
 };
 
 struct widener {
@@ -31,6 +31,7 @@ struct widener {
     ir_ref launch, frame, tile[3];
 
     const struct region *region; /* NULL between regions */
+    uint32_t generation;         /* changes with the region, and when a loop's values are made anew */
     unsigned slice_count;
     unsigned spread;  /* the ways in which a wavefront's work-items differ */
     ir_ref origin[3]; /* of the first slice */
@@ -72,11 +73,24 @@ ir_ref as_varying(struct widener *w, ir_ref wide, unsigned ways);
 /* The lanes that are on in any of the slices that `slice` stands for. */
 ir_ref shared_mask(struct widener *w, const struct mask *mask, unsigned ways, unsigned slice);
 
-/* control.c: the blocks from `first` up to `end`, whole constructs and all. */
-void widen_blocks(struct widener *w, uint32_t first, uint32_t end);
+ir_ref any_lane(struct widener *w, const struct mask *mask);
 
-/* widen.c: the loop over wavefronts. */
-void widen_region(struct widener *w, const struct region *region);
+/* An i64 with a bit for each lane, from slice `first` on. */
+ir_ref mask_bits(struct widener *w, const struct mask *mask, unsigned first);
+
+/* widen.c: the blocks from `first` up to `end`, whole constructs and all. */
+void widen_blocks(struct widener *w, uint32_t first, uint32_t end);
+void widen_loop_body(struct widener *w, uint32_t header);
+
+/* branch.c and loop.c */
+void widen_if(struct widener *w, uint32_t head);
+void widen_loop(struct widener *w, uint32_t header);
+
+/* agreement.c. Is what this condition guards worth a second copy, for wavefronts in which all lanes agree? */
+bool deserves_full_path(const struct widener *w, ir_ref condition);
+
+/* A scalar that is true only if the condition is `wanted` in every lane, and as a rule whenever it is. */
+ir_ref surely(struct widener *w, ir_ref condition, bool wanted);
 
 /* place.c. A slice's lanes are at base + offset + scale * extend(index). */
 struct place {
@@ -86,7 +100,7 @@ struct place {
 
 struct place base_of(struct widener *w, ir_ref access, unsigned slice);
 ir_ref index_of(struct widener *w, ir_ref access, unsigned slice);
-ir_ref add_index(struct widener *w, const struct address *address, ir_ref base, ir_ref scalar_index);
+ir_ref add_index(struct widener *w, const struct address *address, ir_ref base, ir_ref index);
 
 /* The part of the index that the lanes share, with the constant that came off it in `peeled`. */
 ir_ref shared_index(struct widener *w, const struct address *address, unsigned slice, int64_t *peeled);
@@ -97,4 +111,4 @@ struct place scalar_place(struct widener *w, ir_ref access, unsigned slice);
 /* access.c and serial.c */
 void widen_load_or_store(struct widener *w, ir_ref leader);
 void widen_atomic(struct widener *w, ir_ref ref);
-ir_ref last_active_lane(struct widener *w, ir_ref vector, ir_ref mask);
+ir_ref last_active_lane(struct widener *w, ir_ref value, ir_ref mask);
