@@ -30,6 +30,12 @@ void ir_build_ssa(struct ir_func *fn, uint32_t variable_count);
  * number of variables. */
 uint32_t ir_demote_to_variables(struct ir_func *fn);
 
+/* The variable that holds a demoted value. The next one carries a phi's input along its edge. */
+static inline uint32_t ir_variable_of(ir_ref value)
+{
+    return 2 * value;
+}
+
 /* Removes phis that choose nothing and instructions that nothing needs. Keeps the graph, and the phis
  * that close a structured loop. */
 void ir_clean(struct ir_func *fn);

@@ -75,11 +75,13 @@ unsigned ir_pred_index(const struct ir_block *block, uint32_t pred)
 
 struct ir_inst ir_opposite(struct ir_inst compare)
 {
-    static const uint8_t opposites[OP_COUNT] = {[OP_EQ] = OP_NE,     [OP_NE] = OP_EQ,     [OP_LT_S] = OP_LE_S,
-                                                [OP_LE_S] = OP_LT_S, [OP_LT_U] = OP_LE_U, [OP_LE_U] = OP_LT_U};
+    static const uint8_t opposites[OP_COUNT] = {
+        [OP_EQ] = OP_NE,     [OP_NE] = OP_EQ,     [OP_LT_S] = OP_LE_S,
+        [OP_LE_S] = OP_LT_S, [OP_LT_U] = OP_LE_U, [OP_LE_U] = OP_LT_U};
     if (compare.op == OP_FCMP) {
         compare.imm ^= IR_LESS | IR_EQUAL | IR_GREATER | IR_UNORDERED;
         return compare;
     }
-    return (struct ir_inst){.op = opposites[compare.op], .type = compare.type, .args = {compare.args[1], compare.args[0]}};
+    return (struct ir_inst){
+        .op = opposites[compare.op], .type = compare.type, .args = {compare.args[1], compare.args[0]}};
 }

@@ -156,12 +156,11 @@ void ir_build_ssa(struct ir_func *fn, uint32_t variable_count)
     ir_clean(fn);
 }
 
-/* Variable 2r holds the value r, and variable 2r + 1 carries the input of the phi r along its edge. */
 static ir_ref local_copy(struct ir_func *fn, uint32_t block, ir_ref value)
 {
     if (value == IR_NONE || ir_at(fn, value)->block == block)
         return value;
-    struct ir_inst get = {.op = OP_GET, .type = ir_type_of(fn, value), .imm = 2 * (uint64_t)value};
+    struct ir_inst get = {.op = OP_GET, .type = ir_type_of(fn, value), .imm = ir_variable_of(value)};
     return ir_append(fn, block, get);
 }
 
@@ -169,7 +168,7 @@ static void keep_demoted(struct ir_func *fn, uint32_t block, ir_ref ref)
 {
     VEC_PUSH(fn->arena, ir_block_at(fn, block)->insts, ref);
     if (ir_type_of(fn, ref) != IR_VOID)
-        ir_append(fn, block, (struct ir_inst){.op = OP_SET, .args = {ref}, .imm = 2 * (uint64_t)ref});
+        ir_append(fn, block, (struct ir_inst){.op = OP_SET, .args = {ref}, .imm = ir_variable_of(ref)});
 }
 
 static void demote_block(struct ir_func *fn, uint32_t b)
@@ -191,20 +190,21 @@ static void demote_block(struct ir_func *fn, uint32_t b)
         const struct ir_block *succ = ir_block_at(fn, block->succs[i]);
         VEC_FOR_EACH (phi, succ->phis) {
             ir_ref input = local_copy(fn, b, ir_at(fn, *phi)->inputs[ir_pred_index(succ, b)]);
-            ir_append(fn, b, (struct ir_inst){.op = OP_SET, .args = {input}, .imm = 2 * (uint64_t)*phi + 1});
+            ir_append(fn, b,
+                      (struct ir_inst){.op = OP_SET, .args = {input}, .imm = ir_variable_of(*phi) + 1});
         }
     }
 }
 
 uint32_t ir_demote_to_variables(struct ir_func *fn)
 {
-    uint32_t variable_count = 2 * fn->insts.count;
+    uint32_t variable_count = ir_variable_of(fn->insts.count);
     for (uint32_t b = 0; b < fn->blocks.count; b++)
         demote_block(fn, b);
     VEC_FOR_EACH (block, fn->blocks) {
         VEC_FOR_EACH (phi, block->phis) {
             ir_at(fn, *phi)->op = OP_GET;
-            ir_at(fn, *phi)->imm = 2 * (uint64_t)*phi + 1;
+            ir_at(fn, *phi)->imm = ir_variable_of(*phi) + 1;
         }
         block->phis.count = 0;
     }

@@ -218,7 +218,8 @@ static void prefetch(const struct job *job, ir_ref start, uint64_t offset, unsig
     if (!leap.value || bytes <= 0 || bytes > 4 * (int64_t)CACHE_LINE || slice * bytes % CACHE_LINE >= bytes)
         return;
     ir_ref step = ir_convert(b, OP_SEXT, IR_I64, value_at(job->w, leap.value, 0));
-    ir_ref ahead = ir_binary(b, OP_ADD, start, ir_with_const(b, OP_MUL, step, (uint64_t)leap.scale * LEAPS_AHEAD));
+    ir_ref ahead =
+        ir_binary(b, OP_ADD, start, ir_with_const(b, OP_MUL, step, (uint64_t)leap.scale * LEAPS_AHEAD));
     for (int64_t line = 0; line < bytes; line += CACHE_LINE)
         emit_access(b, (struct ir_inst){.op = OP_PREFETCH, .args = {ahead}, .imm = offset + (uint64_t)line});
 }

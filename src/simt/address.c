@@ -44,12 +44,14 @@ static void add_term(struct linear *sum, struct term term)
 /* Two irregular parts are better added in 32 bits than in 64. */
 static bool may_open(const struct splitter *s, const struct ir_inst *inst, struct term term)
 {
-    static const uint8_t promises[] = {[EXTEND_SIGN] = IR_NO_SIGNED_WRAP, [EXTEND_ZERO] = IR_NO_UNSIGNED_WRAP};
+    static const uint8_t promises[] = {
+        [EXTEND_SIGN] = IR_NO_SIGNED_WRAP, [EXTEND_ZERO] = IR_NO_UNSIGNED_WRAP};
     const struct plan *plan = s->plan;
     if (term.extension == EXTEND_NONE)
         return true;
     return (inst->flags & promises[term.extension]) &&
-           (plan->values[term.value].is_regular || !(varies(plan, inst->args[0]) & varies(plan, inst->args[1]) & BY_LANE));
+           (plan->values[term.value].is_regular ||
+            !(varies(plan, inst->args[0]) & varies(plan, inst->args[1]) & BY_LANE));
 }
 
 static void split(struct splitter *s, struct term term, unsigned depth)
@@ -58,11 +60,13 @@ static void split(struct splitter *s, struct term term, unsigned depth)
     struct term first = {inst->args[0], term.extension, term.scale};
     bool is_open = depth < MAX_DEPTH && !(varies(s->plan, term.value) & BY_WAVE);
     bool is_sum = (inst->op == OP_ADD || inst->op == OP_SUB) && s->sum->count + s->owed + 2 <= MAX_TERMS;
-    bool is_multiple = second->op == OP_CONST &&
-                       (inst->op == OP_MUL || (inst->op == OP_SHL && second->imm < ir_element_bits(inst->type)));
+    bool is_multiple =
+        second->op == OP_CONST &&
+        (inst->op == OP_MUL || (inst->op == OP_SHL && second->imm < ir_element_bits(inst->type)));
 
     if (inst->op == OP_CONST) {
-        s->sum->constant = plus(s->sum->constant, times(extended(inst->imm, inst->type, term.extension), term.scale));
+        s->sum->constant =
+            plus(s->sum->constant, times(extended(inst->imm, inst->type, term.extension), term.scale));
     } else if (is_open && (inst->op == OP_SEXT || inst->op == OP_ZEXT)) {
         first.extension = inst->op == OP_SEXT ? EXTEND_SIGN : EXTEND_ZERO;
         split(s, first, depth + 1);
@@ -70,9 +74,11 @@ static void split(struct splitter *s, struct term term, unsigned depth)
         s->owed++;
         split(s, first, depth + 1);
         s->owed--;
-        split(s, (struct term){inst->args[1], term.extension, times(term.scale, inst->op == OP_SUB ? -1 : 1)}, depth + 1);
+        split(s, (struct term){inst->args[1], term.extension, times(term.scale, inst->op == OP_SUB ? -1 : 1)},
+              depth + 1);
     } else if (is_open && is_multiple && may_open(s, inst, term)) {
-        int64_t factor = inst->op == OP_SHL ? (int64_t)(UINT64_C(1) << second->imm) : extended(second->imm, inst->type, term.extension);
+        int64_t factor = inst->op == OP_SHL ? (int64_t)(UINT64_C(1) << second->imm)
+                                            : extended(second->imm, inst->type, term.extension);
         first.scale = times(term.scale, factor);
         split(s, first, depth + 1);
     } else {
@@ -112,7 +118,8 @@ static void set_index(const struct plan *plan, struct address *address, const st
             continue;
         }
         for (unsigned lane = 0; lane < plan->slicing.lanes; lane++) {
-            int64_t at = extended(pattern_at(plan->fn, term->value, lane), ir_type_of(plan->fn, term->value), term->extension);
+            int64_t at = extended(pattern_at(plan->fn, term->value, lane), ir_type_of(plan->fn, term->value),
+                                  term->extension);
             address->pattern[lane] = plus(address->pattern[lane], times(at, term->scale));
         }
     }
@@ -130,7 +137,8 @@ static bool narrow_constants(struct address *address)
     return is_small;
 }
 
-static void analyse_segment_address(const struct plan *plan, const struct ir_inst *inst, struct address *address)
+static void analyse_segment_address(const struct plan *plan, const struct ir_inst *inst,
+                                    struct address *address)
 {
     struct linear sum = linear_form(plan, inst->args[0]);
     sum.constant = plus(sum.constant, (int64_t)inst->imm);
@@ -154,7 +162,8 @@ static void analyse_flat_address(const struct plan *plan, const struct ir_inst *
     struct term only = by_lane.terms[0];
     if (by_lane.count != 1 || !address->is_indexed || only.extension == EXTEND_NONE)
         return;
-    struct linear whole = {.terms = {{only.value, EXTEND_NONE, 1}}, .count = 1}, parts = linear_form(plan, only.value);
+    struct linear whole = {.terms = {{only.value, EXTEND_NONE, 1}}, .count = 1},
+                  parts = linear_form(plan, only.value);
     set_index(plan, address, &parts);
     if (address->is_indexed)
         set_index(plan, address, &whole);
@@ -170,15 +179,19 @@ static bool grows_with_the_grid(const struct ir_func *fn, ir_ref ref, unsigned d
     if (inst->op == OP_QUERY)
         return inst->imm == IR_Q_GRID_SIZE || inst->imm == IR_Q_GROUP_COUNT;
     bool scales = inst->op == OP_MUL || inst->op == OP_SHL || ir_has_flag(inst, OPF_CONVERTS);
-    return scales && depth && (grows_with_the_grid(fn, inst->args[0], depth - 1) || grows_with_the_grid(fn, inst->args[1], depth - 1));
+    return scales && depth &&
+           (grows_with_the_grid(fn, inst->args[0], depth - 1) ||
+            grows_with_the_grid(fn, inst->args[1], depth - 1));
 }
 
-static void find_leap(const struct plan *plan, struct address *address, const struct linear *sum, int64_t scale)
+static void find_leap(const struct plan *plan, struct address *address, const struct linear *sum,
+                      int64_t scale)
 {
     const struct ir_func *fn = plan->fn;
     for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++) {
         const struct ir_inst *counter = ir_at(fn, term->value);
-        if (counter->op != OP_PHI || varies(plan, term->value) || !is_loop_header(ir_block_at(fn, counter->block)))
+        if (counter->op != OP_PHI || varies(plan, term->value) ||
+            !is_loop_header(ir_block_at(fn, counter->block)))
             continue;
         const struct ir_inst *next = ir_at(fn, counter->inputs[1]);
         ir_ref step = next->args[next->args[0] == term->value];
@@ -210,8 +223,8 @@ static struct address *analyse(const struct plan *plan, ir_ref ref)
 
 void analyse_addresses(struct plan *plan)
 {
-    VEC_FOR_EACH(block, plan->fn->blocks)
-        VEC_FOR_EACH(ref, block->insts)
+    VEC_FOR_EACH (block, plan->fn->blocks)
+        VEC_FOR_EACH (ref, block->insts)
             if (ir_at(plan->fn, *ref)->access.size && !ir_is_pure(ir_at(plan->fn, *ref)))
                 plan->values[*ref].address = analyse(plan, *ref);
 }

@@ -39,7 +39,8 @@ static ir_ref high_end(struct prover *p, struct span span, bool is_signed)
     struct ir_builder *b = p->w->b;
     ir_ref high = ir_with_const(b, OP_ADD, span.low, span.width);
     uint64_t most = low_bits(ir_element_bits(ir_type_of(b->fn, span.low)) - is_signed);
-    p->is_sound = ir_binary(b, OP_AND, p->is_sound, ir_with_const(b, is_signed ? OP_LE_S : OP_LE_U, span.low, most - span.width));
+    p->is_sound = ir_binary(b, OP_AND, p->is_sound,
+                            ir_with_const(b, is_signed ? OP_LE_S : OP_LE_U, span.low, most - span.width));
     return high;
 }
 
@@ -78,7 +79,8 @@ static struct span span_of(struct prover *p, ir_ref ref, unsigned depth)
         span.low = value_at(w, ref, 0);
     } else if (w->plan->values[ref].is_pattern) {
         struct ir_range range = ir_range_of(&w->plan->item, ref);
-        span = (struct span){ir_const(w->b, inst->type, (uint64_t)range.low), (uint64_t)range.high - (uint64_t)range.low};
+        span = (struct span){ir_const(w->b, inst->type, (uint64_t)range.low),
+                             (uint64_t)range.high - (uint64_t)range.low};
     } else if (inst->op == OP_QUERY && inst->imm >= IR_Q_SLICE_ORIGIN) {
         uint64_t widths[] = {(uint64_t)(w->region->across - 1) * w->lanes.count, w->region->down - 1, 0};
         span = (struct span){value_at(w, ref, 0), widths[inst->imm - IR_Q_SLICE_ORIGIN]};
@@ -122,7 +124,8 @@ static ir_ref prove(struct widener *w, ir_ref condition, bool wanted, unsigned d
     if (test.op == OP_XOR && ir_is_const(w->item, test.args[1], true))
         return prove(w, test.args[0], !wanted, depth + 1);
     if (test.op == OP_AND || test.op == OP_OR) {
-        ir_ref first = prove(w, test.args[0], wanted, depth + 1), second = prove(w, test.args[1], wanted, depth + 1);
+        ir_ref first = prove(w, test.args[0], wanted, depth + 1),
+               second = prove(w, test.args[1], wanted, depth + 1);
         return ir_binary(w->b, (test.op == OP_AND) == wanted ? OP_AND : OP_OR, first, second);
     }
     bool compares_integers = ir_has_flag(&test, OPF_COMPARES) && test.op != OP_FCMP;

@@ -98,7 +98,8 @@ static void widen_masked_arm(struct widener *w, const struct arm *arm, struct ph
 }
 
 /* The lighter arm goes first, so that blending happens where it can be skipped. */
-static void widen_both_arms(struct widener *w, const struct arm *light, const struct arm *heavy, struct phi_values result)
+static void widen_both_arms(struct widener *w, const struct arm *light, const struct arm *heavy,
+                            struct phi_values result)
 {
     fill_with_undef(w, result);
     widen_masked_arm(w, light, result);
@@ -118,7 +119,8 @@ void widen_if(struct widener *w, uint32_t head)
     struct arm arms[2] = {arm_of(w, head, 0), arm_of(w, head, 1)};
     struct phi_values result = phis_of(w, ir_block_at(w->item, head)->merge);
     bool diverges = varies(w->plan, arms[0].condition) & w->spread;
-    const struct arm *first = &arms[diverges && arms[1].weight > arms[0].weight], *second = &arms[!first->edge];
+    const struct arm *first = &arms[diverges && arms[1].weight > arms[0].weight],
+                     *second = &arms[!first->edge];
 
     ir_ref all_take_first = ir_bool(w->b, false);
     bool is_masked = diverges || (w->region && chooses_only_scalars(w, arms, result));

@@ -95,7 +95,8 @@ static void note_address(struct scope *scope, const struct plan *plan, ir_ref re
     if (address->is_indexed)
         work[PORT_VECTOR] += 4;
     for (unsigned i = 0; i < address->base.count; i++)
-        if ((varies(plan, address->base.terms[i].value) & BY_ROW) && ir_at(plan->fn, address->base.terms[i].value)->op != OP_QUERY) {
+        if ((varies(plan, address->base.terms[i].value) & BY_ROW) &&
+            ir_at(plan->fn, address->base.terms[i].value)->op != OP_QUERY) {
             scope->row_pointers++;
             break;
         }
@@ -181,7 +182,8 @@ static void add_scope(struct modeller *m, uint32_t first, uint32_t end, double f
             continue;
         }
         for (uint32_t i = 0; i < block->phis.count + block->insts.count; i++) {
-            ir_ref ref = i < block->phis.count ? block->phis.items[i] : block->insts.items[i - block->phis.count];
+            ir_ref ref =
+                i < block->phis.count ? block->phis.items[i] : block->insts.items[i - block->phis.count];
             time_value(m, ref, first, is_loop);
             note_value(m, number, ref);
             latency = MAX(latency, m->ready[ref]);
@@ -194,7 +196,8 @@ static void add_scope(struct modeller *m, uint32_t first, uint32_t end, double f
     }
     struct scope *scope = &m->model.scopes.items[number];
     scope->latency = latency;
-    find_peak_pressure(m, scope, first == m->region->first ? m->first_position : plan->end_of[first - 1] + 1, plan->end_of[end - 1]);
+    find_peak_pressure(m, scope, first == m->region->first ? m->first_position : plan->end_of[first - 1] + 1,
+                       plan->end_of[end - 1]);
     if (is_loop)
         finish_loop(m, scope, ir_block_at(plan->fn, first));
 }
@@ -203,7 +206,8 @@ struct cost_model model_region(const struct plan *plan, const struct region *reg
 {
     struct modeller m = {.model.plan = plan, .plan = plan, .region = region, .ready = ready};
     m.first_position = region->first ? plan->end_of[region->first - 1] + 1 : 0;
-    m.pressure = arena_alloc(plan->fn->arena, plan->end_of[region->end - 1] - m.first_position + 1, sizeof *m.pressure);
+    m.pressure = arena_alloc(plan->fn->arena, plan->end_of[region->end - 1] - m.first_position + 1,
+                             sizeof *m.pressure);
     add_scope(&m, region->first, region->end, 1, false);
     return m.model;
 }
@@ -213,7 +217,8 @@ static double excess(double wanted, double available)
     return MAX(wanted - available, 0);
 }
 
-static double cycles_in(const struct scope *scope, struct simt_machine machine, const double copies[], bool is_loop)
+static double cycles_in(const struct scope *scope, struct simt_machine machine, const double copies[],
+                        bool is_loop)
 {
     double work[PORT_COUNT] = {[PORT_SCALAR] = LOOP_OVERHEAD}, registers = SPARE_REGISTERS, masks = 0;
     for (unsigned c = 0; c < VALUE_CLASSES; c++) {
@@ -224,10 +229,13 @@ static double cycles_in(const struct scope *scope, struct simt_machine machine, 
     }
     work[PORT_VECTOR] += work[PORT_MULTIPLY];
     /* The more values lack a register, the more of the operations go through memory. */
-    double spilled = machine.has_mask_registers ? excess(registers, machine.vector_registers) / registers + excess(masks, 2 * MASK_REGISTERS) / (masks + registers)
-                                                : excess(registers + masks / 2, machine.vector_registers) / (registers + masks);
+    double spilled = machine.has_mask_registers
+                         ? excess(registers, machine.vector_registers) / registers +
+                               excess(masks, 2 * MASK_REGISTERS) / (masks + registers)
+                         : excess(registers + masks / 2, machine.vector_registers) / (registers + masks);
     work[PORT_STORE] += 0.7 * spilled * work[PORT_VECTOR];
-    work[PORT_LOAD] += 1.5 * spilled * work[PORT_VECTOR] + excess(scope->row_pointers * copies[2], POINTER_REGISTERS);
+    work[PORT_LOAD] +=
+        1.5 * spilled * work[PORT_VECTOR] + excess(scope->row_pointers * copies[2], POINTER_REGISTERS);
 
     double slowest = 0, total = 0;
     for (unsigned port = 0; port < PORT_COUNT; port++) {
@@ -246,7 +254,8 @@ double cycles_per_slice(const struct cost_model *model, unsigned across, unsigne
     const double copies[VALUE_CLASSES] = {1, across, down, across * down};
     double cycles = 0, size = 0;
     VEC_FOR_EACH (scope, model->scopes)
-        cycles += scope->frequency * cycles_in(scope, model->plan->machine, copies, scope != model->scopes.items);
+        cycles +=
+            scope->frequency * cycles_in(scope, model->plan->machine, copies, scope != model->scopes.items);
     for (unsigned c = 0; c < VALUE_CLASSES; c++)
         size += model->size[c] * copies[c];
     /* In a kernel of many regions, each has its share of the budget. */

@@ -73,7 +73,8 @@ static bool is_empty_arm(const struct plan *plan, uint32_t first, uint32_t end)
 static struct bound find_bound(const struct plan *plan, const struct region *region)
 {
     uint32_t head = region->first;
-    while (head + 1 < region->end && !ir_block_at(plan->fn, head)->condition && !is_loop_header(ir_block_at(plan->fn, head + 1)))
+    while (head + 1 < region->end && !ir_block_at(plan->fn, head)->condition &&
+           !is_loop_header(ir_block_at(plan->fn, head + 1)))
         head++;
     const struct ir_block *block = ir_block_at(plan->fn, head);
     if (!is_if_head(block) || block->merge >= region->end || has_work(plan, region->first, head) ||
@@ -81,7 +82,8 @@ static struct bound find_bound(const struct plan *plan, const struct region *reg
         return (struct bound){0};
     if (is_empty_arm(plan, block->succs[1], block->merge))
         return bound_from(plan, block->condition, true);
-    return is_empty_arm(plan, head + 1, block->succs[1]) ? bound_from(plan, block->condition, false) : (struct bound){0};
+    return is_empty_arm(plan, head + 1, block->succs[1]) ? bound_from(plan, block->condition, false)
+                                                         : (struct bound){0};
 }
 
 void find_coverage(struct plan *plan)
@@ -91,7 +93,8 @@ void find_coverage(struct plan *plan)
         region->row_slices = plan->slicing.count[0];
         region->bound = find_bound(plan, region);
         const struct ir_inst *limit = ir_at(plan->fn, region->bound.value);
-        if (limit->op != OP_CONST || limit->imm >= plan->slicing.row_length || plan->fn->kernel->observes_wave)
+        if (limit->op != OP_CONST || limit->imm >= plan->slicing.row_length ||
+            plan->fn->kernel->observes_wave)
             continue;
         uint64_t items = limit->imm + (region->bound.op == OP_LE_S || region->bound.op == OP_LE_U);
         region->row_slices = (uint32_t)MAX(divide_up(items, plan->slicing.lanes), 1);

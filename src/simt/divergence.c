@@ -71,13 +71,13 @@ static bool propagate(struct plan *plan, uint32_t b)
 {
     const struct ir_block *block = ir_block_at(plan->fn, b);
     bool changed = false;
-    VEC_FOR_EACH(phi, block->phis) {
+    VEC_FOR_EACH (phi, block->phis) {
         const ir_ref *inputs = ir_at(plan->fn, *phi)->inputs;
         for (uint32_t i = 0; i < block->preds.count; i++)
             changed |= cross_regions(plan, inputs[i], b) + cross_regions(plan, *phi, block->preds.items[i]);
         changed |= widen_to(plan, *phi, of_phi(plan, block, inputs));
     }
-    VEC_FOR_EACH(ref, block->insts) {
+    VEC_FOR_EACH (ref, block->insts) {
         const struct ir_inst *inst = ir_at(plan->fn, *ref);
         for (unsigned i = 0; i < ir_op_info[inst->op].arg_count; i++)
             changed |= cross_regions(plan, inst->args[i], b);
@@ -100,7 +100,8 @@ static void classify(struct plan *plan, ir_ref ref)
     bool is_pure = ir_has_flag(inst, OPF_PURE) && !(value->varies & BY_WAVE);
     unsigned cost = is_pure ? 1 : UINT8_MAX;
     value->is_geometric = is_pure;
-    value->is_pattern = is_pure && (inst->op == OP_QUERY ? inst->imm == IR_Q_SLICE_LANE : inst->op != OP_UNDEF);
+    value->is_pattern =
+        is_pure && (inst->op == OP_QUERY ? inst->imm == IR_Q_SLICE_LANE : inst->op != OP_UNDEF);
     value->is_regular = is_pure && is_linear(plan->fn, inst);
     value->is_loaded = (value->varies & BY_LANE) && ir_has_flag(inst, OPF_READS);
 
@@ -131,11 +132,11 @@ void analyse_divergence(struct plan *plan)
     }
     uint32_t position = 0;
     for (uint32_t b = 0; b < fn->blocks.count; b++) {
-        VEC_FOR_EACH(phi, ir_block_at(fn, b)->phis) {
+        VEC_FOR_EACH (phi, ir_block_at(fn, b)->phis) {
             classify(plan, *phi);
             plan->values[*phi].position = position;
         }
-        VEC_FOR_EACH(ref, ir_block_at(fn, b)->insts) {
+        VEC_FOR_EACH (ref, ir_block_at(fn, b)->insts) {
             classify(plan, *ref);
             plan->values[*ref].position = ++position;
         }

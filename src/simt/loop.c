@@ -83,11 +83,13 @@ static struct mask both_masks(struct widener *w, const struct mask *a, const str
 static void widen_under_masks(struct widener *w, struct loop *loop)
 {
     struct phi_values next = same_phis(w, loop->carried);
-    struct mask outer = w->mask, running = {.varies = (uint8_t)varies(w->plan, loop->condition), .has_a_lane = true};
+    struct mask outer = w->mask,
+                running = {.varies = (uint8_t)varies(w->plan, loop->condition), .has_a_lane = true};
     bool absorbs_outer = !(outer.varies & w->spread & ~running.varies);
 
     FOR_EACH_SLICE (s, w, running.varies)
-        running.slices.at[s] = as_varying(w, absorbs_outer ? mask_at(w, &outer, s) : ir_bool(w->b, true), running.varies);
+        running.slices.at[s] =
+            as_varying(w, absorbs_outer ? mask_at(w, &outer, s) : ir_bool(w->b, true), running.varies);
     ir_begin_loop(w->b);
     begin_phis(w, loop->carried);
     begin_phis(w, loop->results);
@@ -101,7 +103,8 @@ static void widen_under_masks(struct widener *w, struct loop *loop)
     blend_results(w, &running, loop->carried, next, loop->results);
     close_phis(w, loop->carried, next);
     FOR_EACH_SLICE (s, w, running.varies) {
-        ir_ref goes_on = lanes_binary(w->lanes, OP_AND, running.slices.at[s], value_at(w, loop->condition, s));
+        ir_ref goes_on =
+            lanes_binary(w->lanes, OP_AND, running.slices.at[s], value_at(w, loop->condition, s));
         ir_close_phi(w->b, running.slices.at[s], goes_on);
         running.slices.at[s] = goes_on;
     }
@@ -133,7 +136,8 @@ void widen_loop(struct widener *w, uint32_t header)
 {
     const struct plan *plan = w->plan;
     uint32_t latch = ir_block_at(w->item, header)->latch;
-    struct loop loop = {header, ir_block_at(w->item, latch)->condition, phis_of(w, header), phis_of(w, latch + 1)};
+    struct loop loop = {header, ir_block_at(w->item, latch)->condition, phis_of(w, header),
+                        phis_of(w, latch + 1)};
     fetch_for_loop(w, header);
     read_inputs(w, loop.carried, 0);
 

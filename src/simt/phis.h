@@ -12,7 +12,7 @@ struct phi_values {
 /* Visits slice s of phi number i. */
 #define FOR_EACH_PHI_SLICE(i, s, w, set)                \
     for (uint32_t i = 0; (i) < (set).phis.count; (i)++) \
-    FOR_EACH_SLICE (s, w, varies((w)->plan, (set).phis.items[i]))
+        FOR_EACH_SLICE (s, w, varies((w)->plan, (set).phis.items[i]))
 
 struct phi_values phis_of(struct widener *w, uint32_t block);
 struct phi_values same_phis(struct widener *w, struct phi_values set);

@@ -110,7 +110,7 @@ ir_ref shared_index(struct widener *w, const struct address *address, unsigned s
 ir_ref add_index(struct widener *w, const struct address *address, ir_ref base, ir_ref index)
 {
     return lanes_binary(w->lanes, OP_ADD, base,
-                     scaled(w, index, (struct term){IR_NONE, address->extension, address->scale}));
+                        scaled(w, index, (struct term){IR_NONE, address->extension, address->scale}));
 }
 
 struct place scalar_place(struct widener *w, ir_ref access, unsigned slice)

@@ -47,9 +47,9 @@ struct address {
     struct linear base, index;
     int64_t scale, pattern[IR_MAX_LANES];
     uint8_t extension;
-    uint8_t varies;  /* all together */
-    bool is_indexed; /* a term of the index differs by lane, in a way that is known only at run time */
-    bool may_wrap;   /* the index may overflow between one lane and the next */
+    uint8_t varies;   /* all together */
+    bool is_indexed;  /* a term of the index differs by lane, in a way that is known only at run time */
+    bool may_wrap;    /* the index may overflow between one lane and the next */
     struct term leap; /* how far it moves in each iteration of a grid-stride loop; else IR_NONE */
     /* Accesses to the fields of one structure are made together, where the leader stands. */
     ir_ref leader;
@@ -64,8 +64,8 @@ struct value_plan {
     bool is_regular : 1;   /* it is a linear sum of patterns and of values that all lanes share */
     bool is_loaded : 1;    /* its lanes come from memory */
     bool is_needed : 1;
-    bool is_carried : 1;   /* a varying phi between regions, which lives in its slot */
-    bool is_saved : 1;     /* another region reads it from its slot */
+    bool is_carried : 1;         /* a varying phi between regions, which lives in its slot */
+    bool is_saved : 1;           /* another region reads it from its slot */
     uint32_t position, last_use; /* in program order */
     uint64_t slot;               /* in the frame: an array with an element for each work-item */
     struct address *address;     /* of a memory access */
@@ -78,11 +78,11 @@ struct bound {
 };
 
 struct region {
-    uint32_t first, end; /* blocks */
+    uint32_t first, end;   /* blocks */
     unsigned across, down; /* slices in a wavefront: powers of two */
     uint32_t row_slices;   /* those of each row that it visits */
     struct bound bound;
-    bool is_uniform;       /* it runs once, and not for each wavefront */
+    bool is_uniform; /* it runs once, and not for each wavefront */
 };
 
 struct plan {
@@ -100,7 +100,13 @@ struct plan {
 };
 
 /* The start of the frame. */
-enum { FRAME_UNIT_ID = 0, FRAME_SCRATCH_WORD = 4, FRAME_LANE_ARRAYS = 256, LANE_ARRAY_SIZE = 8 * MAX_SLICES * IR_MAX_LANES, FRAME_SLOTS = FRAME_LANE_ARRAYS + 4 * LANE_ARRAY_SIZE };
+enum {
+    FRAME_UNIT_ID = 0,
+    FRAME_SCRATCH_WORD = 4,
+    FRAME_LANE_ARRAYS = 256,
+    LANE_ARRAY_SIZE = 8 * MAX_SLICES * IR_MAX_LANES,
+    FRAME_SLOTS = FRAME_LANE_ARRAYS + 4 * LANE_ARRAY_SIZE
+};
 
 /* A value is computed where it is wanted, in any region, if that costs no more than this. */
 enum { MAX_DERIVED_COST = 24 };

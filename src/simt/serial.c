@@ -23,7 +23,8 @@ static uint64_t slice_offset(const struct widener *w, enum lane_array array, ir_
 
 static ir_ref element_base(struct widener *w, ir_type type, ir_ref lane)
 {
-    ir_ref bytes = ir_with_const(w->b, OP_MUL, ir_convert(w->b, OP_ZEXT, IR_I64, lane), ir_element_bits(type) / 8);
+    ir_ref bytes =
+        ir_with_const(w->b, OP_MUL, ir_convert(w->b, OP_ZEXT, IR_I64, lane), ir_element_bits(type) / 8);
     return ir_binary(w->b, OP_ADD, w->frame, bytes);
 }
 
@@ -75,7 +76,8 @@ struct visit {
     struct place place;
     bool has_whole_addresses; /* instead of indices */
     bool wants_result;
-    ir_ref operands[3]; /* the index and the two values: scalars for all lanes, or IR_NONE if in their arrays */
+    ir_ref
+        operands[3]; /* the index and the two values: scalars for all lanes, or IR_NONE if in their arrays */
     ir_type types[3];
     ir_ref total; /* if the lanes are combined into one operation: what has been so far */
 };
@@ -89,7 +91,8 @@ static void set_operand(struct visit *v, enum lane_array array, const struct sli
     v->types[array] = ir_element(ir_type_of(w->b->fn, values->at[0]));
     v->operands[array] = is_shared ? values->at[0] : IR_NONE;
     for (unsigned s = 0; !is_shared && s < w->slice_count; s++)
-        lanes_store(w->lanes, lanes_splat(w->lanes, values->at[s]), w->frame, slice_offset(w, array, v->types[array], s));
+        lanes_store(w->lanes, lanes_splat(w->lanes, values->at[s]), w->frame,
+                    slice_offset(w, array, v->types[array], s));
 }
 
 static void set_addresses(struct visit *v, ir_ref ref)
@@ -105,7 +108,9 @@ static void set_addresses(struct visit *v, ir_ref ref)
         indices.at[s] = index_of(w, ref, s);
         if (v->has_whole_addresses) {
             struct place place = base_of(w, ref, s);
-            indices.at[s] = add_index(w, v->address, ir_with_const(w->b, OP_ADD, place.base, (uint64_t)place.offset), indices.at[s]);
+            indices.at[s] =
+                add_index(w, v->address, ir_with_const(w->b, OP_ADD, place.base, (uint64_t)place.offset),
+                          indices.at[s]);
         }
     }
     set_operand(v, INDEX_ARRAY, &indices);
@@ -117,7 +122,8 @@ static ir_ref operand_of(struct visit *v, enum lane_array array, ir_ref lane, un
     ir_type type = v->types[array];
     if (v->operands[array] || type == IR_VOID)
         return v->operands[array];
-    return lanes_load(v->w->lanes, type, element_base(v->w, type, lane), array_offset(array) + extra * ir_element_bits(type) / 8);
+    return lanes_load(v->w->lanes, type, element_base(v->w, type, lane),
+                      array_offset(array) + extra * ir_element_bits(type) / 8);
 }
 
 static ir_ref perform(struct visit *v, ir_ref index, ir_ref x, ir_ref y)
@@ -141,7 +147,8 @@ static void visit_lane(struct visit *v, ir_ref lane, unsigned extra)
         old = perform(v, index, x, operand_of(v, SECOND_ARRAY, lane, extra));
     }
     if (v->wants_result)
-        lanes_store(w->lanes, old, element_base(w, v->inst.type, lane), array_offset(RESULT_ARRAY) + extra * (uint64_t)v->inst.access.size);
+        lanes_store(w->lanes, old, element_base(w, v->inst.type, lane),
+                    array_offset(RESULT_ARRAY) + extra * (uint64_t)v->inst.access.size);
 }
 
 static void visit_all_lanes(struct visit *v)
@@ -205,7 +212,9 @@ static uint64_t identity_of(enum ir_op op, unsigned bits)
  * lane's result is then the old value with those of the lanes before it. */
 void widen_atomic(struct widener *w, ir_ref ref)
 {
-    struct visit v = {.w = w, .inst = *ir_at(w->item, ref), .address = w->plan->values[ref].address,
+    struct visit v = {.w = w,
+                      .inst = *ir_at(w->item, ref),
+                      .address = w->plan->values[ref].address,
                       .wants_result = w->plan->values[ref].last_use != 0};
     struct slices values = {0};
     set_addresses(&v, ref);
@@ -222,7 +231,8 @@ void widen_atomic(struct widener *w, ir_ref ref)
     if (!v.wants_result)
         return;
     for (unsigned s = 0; s < w->slice_count; s++) {
-        values.at[s] = lanes_load(w->lanes, ir_vector(v.inst.type, w->lanes.count), w->frame, slice_offset(w, RESULT_ARRAY, v.inst.type, s));
+        values.at[s] = lanes_load(w->lanes, ir_vector(v.inst.type, w->lanes.count), w->frame,
+                                  slice_offset(w, RESULT_ARRAY, v.inst.type, s));
         values.at[s] = old ? lanes_binary(w->lanes, op, values.at[s], old) : values.at[s];
     }
     define_value(w, ref, &values);

@@ -25,7 +25,8 @@ static bool make_plan(struct plan *plan, struct ir_func *lifted)
         lanes = 1;
     if (!analyse(plan, lifted, lanes))
         return false;
-    if (lanes > 1 && !pinned && !kernel->observes_wave && prefers_one_lane(plan) && !analyse(plan, lifted, lanes = 1))
+    if (lanes > 1 && !pinned && !kernel->observes_wave && prefers_one_lane(plan) &&
+        !analyse(plan, lifted, lanes = 1))
         return false;
     if (barriers_are_uniform(plan))
         return true;
@@ -40,8 +41,9 @@ struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machi
     struct plan plan = {.machine = machine, .shape = shape};
     ir_make_reducible(lifted);
     if (!make_plan(&plan, lifted)) {
-        diag_error(diag, lifted->kernel->locs.items[1], "branches and loops in kernel '%s' nest past the limit of %d",
-                   lifted->kernel->name, IR_MAX_NESTING);
+        diag_error(diag, lifted->kernel->locs.items[1],
+                   "branches and loops in kernel '%s' nest past the limit of %d", lifted->kernel->name,
+                   IR_MAX_NESTING);
         return failure;
     }
     if (!observer.see(observer.context, "structuring", plan.fn))
@@ -53,5 +55,6 @@ struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machi
     place_private_memory(&plan);
     struct ir_func *wide = widen(&plan);
     ir_clean(wide);
-    return observer.see(observer.context, "widening", wide) ? (struct simt_program){wide, plan.frame_size} : failure;
+    return observer.see(observer.context, "widening", wide) ? (struct simt_program){wide, plan.frame_size}
+                                                            : failure;
 }

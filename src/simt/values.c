@@ -138,8 +138,7 @@ ir_ref value_at(struct widener *w, ir_ref ref, unsigned slice)
 void define_value(struct widener *w, ir_ref ref, const struct slices *slices)
 {
     unsigned bits = slice_bits(w, varies(w->plan, ref));
-    w->values[ref] =
-        (struct widened){arena_copy(w->item->arena, slices->at, (bits + 1) * sizeof(ir_ref)), 0};
+    w->values[ref] = (struct widened){arena_copy(w->item->arena, slices->at, (bits + 1) * sizeof(ir_ref)), 0};
     for (unsigned s = 0; w->plan->values[ref].is_saved && s < w->slice_count; s++)
         save(w, ref, slices->at[s & bits], s);
 }
@@ -213,7 +212,8 @@ static ir_ref ballot(struct widener *w, ir_ref condition)
 {
     struct mask holds = {.varies = (uint8_t)w->spread};
     for (unsigned s = 0; s < w->slice_count; s++)
-        holds.slices.at[s] = lanes_binary(w->lanes, OP_AND, mask_at(w, &w->mask, s), value_at(w, condition, s));
+        holds.slices.at[s] =
+            lanes_binary(w->lanes, OP_AND, mask_at(w, &w->mask, s), value_at(w, condition, s));
     return mask_bits(w, &holds, 0);
 }
 

@@ -76,7 +76,8 @@ static void widen_region(struct widener *w, const struct region *region)
     for (unsigned d = 3; d-- > 0 && !region->is_uniform;) {
         uint32_t padded = slicing->count[d] * (d ? 1 : slicing->lanes);
         uint32_t visited = d ? padded : region->row_slices * slicing->lanes;
-        counters[d] = begin_counting(b, ir_with_const(b, OP_MIN_S, extent_along(w, d), visited), visited, steps[d]);
+        counters[d] =
+            begin_counting(b, ir_with_const(b, OP_MIN_S, extent_along(w, d), visited), visited, steps[d]);
         w->origin[d] = counters[d].value;
         ir_ref earlier = ir_with_const(b, OP_MUL, w->first_item, padded);
         w->first_item = ir_binary(b, OP_ADD, earlier, ir_convert(b, OP_SEXT, IR_I64, w->origin[d]));

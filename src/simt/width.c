@@ -11,7 +11,9 @@
 /* The largest power of two that divides the slices along an axis, whose extent must be known. */
 static unsigned most_slices(const struct plan *plan, const struct region *region, unsigned d)
 {
-    return plan->shape.extent[d] ? MIN(1U << __builtin_ctz(d ? plan->slicing.count[d] : region->row_slices), MAX_SLICES) : 1;
+    return plan->shape.extent[d]
+               ? MIN(1U << __builtin_ctz(d ? plan->slicing.count[d] : region->row_slices), MAX_SLICES)
+               : 1;
 }
 
 static void choose_by_model(const struct plan *plan, struct region *region, uint32_t *ready)

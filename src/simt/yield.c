@@ -1,9 +1,12 @@
 /* Barriers in control flow that is not provably the same for the whole group.
  *
  * The kernel becomes a coroutine. At a barrier a work-item notes where to resume and yields; one loop,
- * which the whole group runs together, resumes all work-items until each has finished. That is linear in
- * size and right for any graph, even where the work-items reach different barriers. The price is that
- * values which live across a barrier are no longer known to be uniform.
+ * which the whole group runs together, resumes all work-items until each has finished. That copies no
+ * code and is right for any graph, even where the work-items reach different barriers. The price is that
+ * values which live across a barrier are no longer known to be uniform, unless the entry block made them.
+ *
+ * All barriers keep what is live in one set of variables. Otherwise every value that crosses any barrier
+ * would be carried round the loop, past every other.
  *
  *     entry;  state = 0
  *     do { word = 0;  barrier
@@ -56,6 +59,67 @@ static ir_index_vec cut_at_barriers(struct ir_func *fn)
     return cuts;
 }
 
+static void list_uses(const struct ir_func *fn, uint32_t b, ir_index_vec *by_value)
+{
+    const struct ir_block *block = ir_block_at(fn, b);
+    VEC_FOR_EACH (phi, block->phis)
+        for (uint32_t i = 0; i < block->preds.count; i++)
+            VEC_PUSH(fn->arena, by_value[ir_at(fn, *phi)->inputs[i]], block->preds.items[i]);
+    VEC_FOR_EACH (ref, block->insts)
+        for (unsigned i = 0; i < ir_operands(fn, *ref).count; i++)
+            VEC_PUSH(fn->arena, by_value[ir_at(fn, *ref)->args[i]], b);
+    VEC_PUSH(fn->arena, by_value[block->condition], b);
+}
+
+/* By block: the values that are live at its start, but for the entry block's. Only the blocks that follow
+ * a cut are listed. */
+static ir_ref_vec *find_live_values(const struct ir_func *fn, ir_index_vec cuts)
+{
+    ir_index_vec *users = ARENA_ARRAY(fn->arena, ir_index_vec, fn->insts.count);
+    ir_ref_vec *live = ARENA_ARRAY(fn->arena, ir_ref_vec, fn->blocks.count);
+    ir_ref *visitor = ARENA_ARRAY(fn->arena, ir_ref, fn->blocks.count);
+    bool *is_resumed = ARENA_ARRAY(fn->arena, bool, fn->blocks.count);
+    VEC_FOR_EACH (cut, cuts)
+        is_resumed[ir_block_at(fn, *cut)->succs[0]] = true;
+    for (uint32_t b = 0; b < fn->blocks.count; b++)
+        list_uses(fn, b, users);
+
+    for (ir_ref value = 1; value < fn->insts.count; value++)
+        while (users[value].count && ir_at(fn, value)->block != 0) {
+            uint32_t b = VEC_POP(users[value]);
+            if (b == ir_at(fn, value)->block || visitor[b] == value)
+                continue;
+            visitor[b] = value;
+            if (is_resumed[b])
+                VEC_PUSH(fn->arena, live[b], value);
+            VEC_FOR_EACH (pred, ir_block_at(fn, b)->preds)
+                VEC_PUSH(fn->arena, users[value], *pred);
+        }
+    return live;
+}
+
+static void copy_variable(struct ir_func *fn, uint32_t block, ir_type type, uint32_t to, uint32_t from)
+{
+    ir_ref value = ir_append(fn, block, (struct ir_inst){.op = OP_GET, .type = type, .imm = from});
+    ir_append(fn, block, (struct ir_inst){.op = OP_SET, .args = {value}, .imm = to});
+}
+
+/* Saves the values at the end of `cut` in variables from `first` on, and restores them in `resume`. Returns
+ * the end of the variables. */
+static uint32_t carry_values(struct ir_func *fn, ir_ref_vec values, uint32_t cut, uint32_t resume,
+                             uint32_t first)
+{
+    uint32_t counts[IR_F64 + 1] = {0}, end = first;
+    VEC_FOR_EACH (value, values) {
+        ir_type type = ir_type_of(fn, *value);
+        uint32_t shared = first + counts[type]++ * (uint32_t)COUNT_OF(counts) + type;
+        copy_variable(fn, cut, type, shared, ir_variable_of(*value));
+        copy_variable(fn, resume, type, ir_variable_of(*value), shared);
+        end = MAX(end, shared + 1);
+    }
+    return end;
+}
+
 static ir_ref access_word(struct ir_builder *b, ir_ref stored)
 {
     struct ir_inst inst = {.op = stored ? OP_STORE : OP_LOAD,
@@ -75,7 +139,8 @@ static void barrier(struct ir_builder *b)
     ir_emit(b, (struct ir_inst){.op = OP_BARRIER});
 }
 
-static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_index_vec resumes, uint32_t state)
+static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_index_vec resumes,
+                       uint32_t state)
 {
     uint32_t unfinished = ir_new_block(fn), latch = ir_new_block(fn), end = ir_new_block(fn);
     struct ir_builder b = {.fn = fn, .is_literal = true, .block = header};
@@ -84,7 +149,8 @@ static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_i
     ir_dispatch(fn, header, read_state(&b, state), resumes.items, resumes.count);
 
     b.block = yield;
-    ir_branch(fn, yield, ir_with_const(&b, OP_NE, read_state(&b, state), resumes.count - 1), unfinished, latch);
+    ir_branch(fn, yield, ir_with_const(&b, OP_NE, read_state(&b, state), resumes.count - 1), unfinished,
+              latch);
     b.block = unfinished;
     access_word(&b, ir_i32(&b, 1));
     ir_jump(fn, unfinished, latch);
@@ -99,7 +165,8 @@ static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_i
 void yield_at_barriers(struct ir_func *fn)
 {
     ir_index_vec cuts = cut_at_barriers(fn), resumes = {0};
-    uint32_t state = ir_demote_to_variables(fn), block_count = fn->blocks.count;
+    const ir_ref_vec *live = find_live_values(fn, cuts);
+    uint32_t state = ir_demote_to_variables(fn), variable_count = state + 1, block_count = fn->blocks.count;
     uint32_t header = ir_new_block(fn), yield = ir_new_block(fn);
 
     for (uint32_t b = 0; b < block_count; b++)
@@ -107,14 +174,17 @@ void yield_at_barriers(struct ir_func *fn)
             ir_set_constant(fn, b, state, cuts.count);
             ir_jump(fn, b, yield);
         }
-    VEC_FOR_EACH(cut, cuts) {
-        uint32_t resume = ir_block_at(fn, *cut)->succs[0];
+    VEC_FOR_EACH (cut, cuts) {
+        uint32_t next = ir_block_at(fn, *cut)->succs[0], resume = ir_new_block(fn);
+        uint32_t end = carry_values(fn, live[next], *cut, resume, state + 1);
+        variable_count = MAX(variable_count, end);
         ir_set_constant(fn, *cut, state, resumes.count);
-        ir_redirect(fn, *cut, resume, *cut ? yield : header);
+        ir_redirect(fn, *cut, next, *cut ? yield : header);
+        ir_jump(fn, resume, next);
         VEC_PUSH(fn->arena, resumes, resume);
     }
     VEC_PUSH(fn->arena, resumes, yield);
     build_loop(fn, header, yield, resumes, state);
-    ir_build_ssa(fn, state + 1);
+    ir_build_ssa(fn, variable_count);
     ir_make_reducible(fn);
 }

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_SEGMENT_SIZE = 1 << 26, MAX_CELLS = 4096 };
+enum { MAX_SEGMENT_SIZE = 1 << 24, MAX_CELLS = 4096 };
 
 static bool is_per_item(const BrigDirectiveVariable *variable)
 {
