@@ -10,7 +10,8 @@ static const char *const first_links[] = {
     "shr_~# <t>, <i>, <1|24|28|31|32|33|60>",
     "cmov_b# <t>, <c>, <0|1|-1|-8|16>, <0|1|5|-3|0x7fffffff>",
     "rem_~# <t>, <i>, <3|5|8>",
-    "and_b# <v>, <i>, 1; add_u# <v>, <v>, <1|3|7>; <rem|rem|div>_<s|u|u># <t>, <i>, <v>",
+    "and_b# <v>, <i>, 1; add_u# <v>, <v>, <1|1|2|6>; <rem|rem|div>_<s|u|u># <t>, <i>, <v>",
+    "and_b# <v>, <i>, 1; add_u# <v>, <v>, <1|2>; rem_u# <t>, <i>, <v>",
     "cvt_s#_s8 <t>, <w>; shr_u# <t>, <t>, <1|4|25>",
     "cvt_s#_s8 <v>, <w>; <min|max>_u# <t>, <i>, <v>",
 };
@@ -93,7 +94,9 @@ void statement_chain(struct generator *g)
     }
     const char *last =
         g->scope.bits == 64 && chance(g, 40) ? PICK_FROM(g, last_wide_links) : PICK_FROM(g, last_links);
-    const char *value = emit_links(g, first, 3);
+    const char *value = emit_links(g, first, 0);
+    test_range(g, value);
+    value = emit_links(g, arena_printf(g->arena, "mov_b# <t>, %s", value), 3);
     test_range(g, value);
     emit_code(g, "mov_b# <t>, %s; %s; mov_b# %s, <t>", value, last, value);
     add_to_checksum(g, value);

@@ -3,9 +3,7 @@
 
 void emit_barrier(struct generator *g)
 {
-    emit_code(g, "%s",
-              chance(g, 80) ? "memfence_screl_wg; barrier; memfence_scacq_wg"
-                            : "memfence_scar_wg; barrier; memfence_scar_wg");
+    emit_code(g, "memfence_<screl|scar>_wg; barrier; memfence_<scacq|scar>_wg");
 }
 
 /* The work-items that the group really has, numbered without gaps. */
@@ -37,8 +35,12 @@ void emit_exchange(struct generator *g, unsigned array, unsigned box)
     struct axis items = current_items(g);
     const char *id = items.id.name, *count = items.size.name,
                *own = element_address(g, mail, items.id, 4, offset);
-    emit_code(g, "mad_u32 <u>, %s, %u, " CHECKSUM "; st_group_align(4)_u32 <u>, %s", id, 1 + pick(g, 999),
-              own);
+    const char *word = temporary(g, 32);
+    emit_code(g, "mad_u32 %s, %s, %u, " CHECKSUM, word, id, 1 + pick(g, 999));
+    if (has(g, HAS_ATOMICS) && chance(g, 20))
+        emit_code(g, "atomic_exch_group_rlx_wg_b32 <u>, %s, %s", own, word);
+    else
+        emit_code(g, "st_group_align(4)_u32 %s, %s", word, own);
 
     g->scope.is_muted = was_muted;
     emit_barrier(g);
@@ -50,7 +52,6 @@ void emit_exchange(struct generator *g, unsigned array, unsigned box)
     else
         emit_code(g, "shr_u32 <u>, %s, 1; add_u32 <u>, <u>, %s; rem_u32 %s, <u>, %s", count, id, other.name,
                   count);
-    const char *word = temporary(g, 32);
     emit_code(g, "ld_group_align(4)_u32 %s, %s", word, element_address(g, mail, other, 4, offset));
     add_to_checksum(g, word);
     end_part(g, was_muted);
@@ -85,18 +86,17 @@ static void emit_next_value(struct generator *g, const char *next, const char *v
     else if (way == 1)
         load_input(g, g->scope.bits == 64 ? TYPE_I64 : TYPE_I32, next);
     else if (way < 4)
-        load_along_axis(g, next);
+        load_by_row(g, next);
     else
         emit_code(g, "mad_u# %s, %s, 3, <i>", next, variable);
 }
 
 /* A variable's next value is ready a barrier early, maybe in a loop, and the present one may be used
  * meanwhile. */
-void statement_delayed_write(struct generator *g)
+static void emit_delayed_write(struct generator *g, const char *variable)
 {
-    const char *variable = pick_destination(g, g->scope.bits == 64 ? TYPE_I64 : TYPE_I32);
     const char *next = temporary(g, g->scope.bits), *rounds = temporary(g, 32);
-    bool repeats = chance(g, 30), is_used_late = chance(g, 45);
+    bool repeats = chance(g, 40), is_used_late = chance(g, 35);
     unsigned again = new_label(g);
 
     emit_code(g, "mov_b32 %s, 0", rounds);
@@ -117,6 +117,25 @@ void statement_delayed_write(struct generator *g)
     emit_code(g, "mov_b# %s, %s", variable, next);
     if (chance(g, 30))
         emit_barrier(g);
+}
+
+void statement_delayed_write(struct generator *g)
+{
+    emit_delayed_write(g, pick_destination(g, g->scope.bits == 64 ? TYPE_I64 : TYPE_I32));
+}
+
+/* The same in a loop of its own, so that the two values compete for one place. */
+void statement_pipeline(struct generator *g)
+{
+    const char *value = temporary(g, g->scope.bits), *rounds = temporary(g, 32);
+    unsigned again = new_label(g);
+    emit_code(g, "add_u# %s, <i>, %s; mov_b32 %s, 0", value, flat_absolute_id(g, g->scope.bits).name, rounds);
+    emit_label(g, again);
+    g->scope.trips *= 3;
+    emit_delayed_write(g, value);
+    emit_code(g, "add_u32 %s, %s, 1; cmp_lt_b1_u32 <p>, %s, <2|3>; cbr_b1 <p>, @L%u", rounds, rounds, rounds,
+              again);
+    add_to_checksum(g, value);
 }
 
 enum tree_shape { TREE_HALVING, TREE_INTERLEAVED, TREE_SCAN };

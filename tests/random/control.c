@@ -94,6 +94,42 @@ static void statement_first_items(struct generator *g)
         emit_barrier(g);
 }
 
+/* A register that some work-items never set, and never read. */
+static void statement_half_defined(struct generator *g)
+{
+    unsigned number = g->fresh_register_count++;
+    bool is_boolean = chance(g, 20) && number < FRESH_CONDITIONS;
+    const char *value = is_boolean ? arena_printf(g->arena, "$c%u", MAX_VARIABLES - 1 - number)
+                                   : arena_printf(g->arena, "$s%u", FIRST_FRESH_REGISTER + number);
+    const char *lacks = temporary(g, 1);
+    unsigned set = new_label(g), unset = new_label(g), unread = new_label(g);
+    struct index id = random_axis(g, 32, has(g, HAS_GROUP_IDS)).id;
+
+    if (chance(g, 60))
+        emit_code(g, "cmp_<lt|lt|ge>_b1_u32 %s, %s, %u", lacks, id.name, pick(g, (uint64_t)id.high + 1));
+    else
+        emit_code(g, "mov_b1 %s, %s", lacks, random_condition(g));
+    if (chance(g, 50))
+        emit_code(g, "cbr_b1 %s, @L%u", lacks, unset);
+    else
+        emit_code(g, "not_b1 <p>, %s; cbr_b1 <p>, @L%u; br @L%u", lacks, set, unset);
+    emit_label(g, set);
+    g->scope.reads_uniform = chance(g, 70);
+    if (is_boolean)
+        emit_code(g, "mov_b1 %s, %s", value, random_condition(g));
+    else
+        load_input(g, TYPE_I32, value);
+    g->scope.reads_uniform = false;
+    emit_label(g, unset);
+    if (may_meet(g))
+        emit_barrier(g);
+    if (chance(g, 50))
+        emit_body(g);
+    emit_code(g, "cbr_b1 %s, @L%u", lacks, unread);
+    add_to_checksum(g, value);
+    emit_label(g, unread);
+}
+
 void emit_bounds_check(struct generator *g, unsigned end)
 {
     emit_branch_on_id(g, has(g, HAS_GROUP_IDS) && chance(g, 50), end);
@@ -265,7 +301,7 @@ static const struct statement_kind {
     unsigned weight, features, traits;
 } statement_kinds[] = {
     {statement_arithmetic, 40, 0, 0},
-    {statement_convert, 8, 0, 0},
+    {statement_convert, 14, 0, 0},
     {statement_index, 10, 0, 0},
     {statement_chain, 22, 0, 0},
     {statement_probe, 6, 0, 0},
@@ -274,9 +310,9 @@ static const struct statement_kind {
     {statement_cross_lane, 14, HAS_CROSS_LANE, 0},
     {statement_input, 18, 0, 0},
     {statement_input_record, 7, 0, 0},
-    {statement_permuted_input, 2, 0, 0},
-    {statement_guarded_input, 6, HAS_BRANCHES, 0},
-    {statement_wrapping_input, 12, HAS_FAR_INDICES, 0},
+    {statement_permuted_input, 4, 0, 0},
+    {statement_guarded_input, 9, HAS_BRANCHES, 0},
+    {statement_wrapping_input, 20, HAS_FAR_INDICES, 0},
     {statement_walk_input, 2, HAS_LOOPS, REPEATS},
     {statement_long_strides, 4, HAS_LOOPS | HAS_FAR_INDICES, REPEATS},
     {statement_table, 2, 0, 0},
@@ -293,6 +329,8 @@ static const struct statement_kind {
     {statement_tree, 9, HAS_BARRIERS, NEEDS_ALL | NESTS | REPEATS},
     {statement_barrier_loop, 16, HAS_BARRIERS | HAS_LOOPS, NEEDS_ALL | NESTS | REPEATS},
     {statement_delayed_write, 6, HAS_BARRIERS, NEEDS_ALL | NESTS},
+    {statement_pipeline, 8, HAS_BARRIERS, NEEDS_ALL | NESTS | REPEATS},
+    {statement_half_defined, 7, HAS_BRANCHES, NESTS},
     {statement_first_items, 14, HAS_GROUP_IDS, NESTS},
     {statement_sharing, 18, HAS_BARRIERS, NEEDS_ALL | NESTS},
     {statement_shared_header, 3, HAS_BARRIERS | HAS_LOOPS, NEEDS_ALL | NESTS | REPEATS | LANES_MAY_PART},

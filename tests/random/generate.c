@@ -78,6 +78,9 @@ static void choose_launch(struct generator *g)
         g->item_count *= launch->grid[d];
     }
 
+    launch->packet_id = next_random(&g->state);
+    launch->completion_signal = next_random(&g->state);
+
     struct random_arguments *arguments = &g->kernel.arguments;
     arguments->known[0] = launch->grid[0];
     arguments->known[1] = 1 + pick(g, 5);

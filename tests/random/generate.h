@@ -36,7 +36,7 @@ struct random_output {
 
 struct random_kernel {
     const char *text;
-    struct launch launch;              /* its grid, group and dimensions */
+    struct launch launch;              /* but for its addresses and sizes of memory */
     struct random_arguments arguments; /* but for the addresses */
     struct random_output outputs[OUTPUT_COUNT];
     uint32_t dynamic_group_size;

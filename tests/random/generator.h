@@ -43,6 +43,8 @@ enum {
     MAX_VARIABLES = 48,
     FIRST_ARGUMENT_REGISTER = 100, /* $d for the input and then the outputs; $s for the known numbers */
     FIRST_TEMPORARY = 110,
+    FIRST_FRESH_REGISTER = 400, /* $s that only one statement ever names */
+    FRESH_CONDITIONS = 24,      /* such $c, just below the temporaries */
     MAX_DEPTH = 5,
     MAX_FUNCTIONS = 3,
     TABLE_WORDS = 24,
@@ -134,7 +136,7 @@ struct generator {
     unsigned features;
     uint32_t item_count, group_item_count;
     struct array arrays[ARRAY_COUNT];
-    unsigned label_count;
+    unsigned label_count, fresh_register_count;
     unsigned function_count; /* that are finished, and so may be called */
     bool function_is_uniform[MAX_FUNCTIONS];
     /* The kernel or function being written. */
@@ -219,6 +221,7 @@ struct axis {
     struct index id, size;
 };
 
+struct index row_number(struct generator *g, bool is_local); /* which neighbouring lanes share */
 struct axis random_axis(struct generator *g, unsigned bits, bool is_local);
 
 /* values.c */
@@ -243,7 +246,7 @@ void fill_array(struct generator *g, const struct array *array);
 void load_input(struct generator *g, enum value_type type, const char *destination);
 struct index load_narrow_input(struct generator *g);
 void load_four_bytes(struct generator *g, char sign, const char *const destinations[4]);
-void load_along_axis(struct generator *g, const char *destination);
+void load_by_row(struct generator *g, const char *destination);
 void accumulate_input(struct generator *g, struct index counter);
 void statement_input(struct generator *g);
 void statement_input_record(struct generator *g);
@@ -274,6 +277,7 @@ void emit_barrier(struct generator *g);
 void emit_exchange(struct generator *g, unsigned array, unsigned box);
 void statement_sharing(struct generator *g);
 void statement_delayed_write(struct generator *g);
+void statement_pipeline(struct generator *g);
 void statement_tree(struct generator *g);
 
 /* loops.c */

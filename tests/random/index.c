@@ -359,6 +359,13 @@ unsigned pick_index_bits(struct generator *g)
     return chance(g, 35) ? 64 : 32;
 }
 
+struct index row_number(struct generator *g, bool is_local)
+{
+    unsigned d = g->kernel.launch.dimensions - 1;
+    struct index id = is_local ? local_id(g, d) : absolute_id(g, d, 32);
+    return d ? id : apply(g, "shr", 0, id, index_constant(g, 4, 32), 0, id.high >> 4);
+}
+
 struct axis random_axis(struct generator *g, unsigned bits, bool is_local)
 {
     unsigned d = chance(g, 85) ? 0 : pick_dimension(g);

@@ -47,6 +47,8 @@ static struct index mostly_an_id(struct generator *g)
     unsigned bits = pick_index_bits(g);
     if (g->scope.reads_uniform || chance(g, 40))
         return random_index(g, bits);
+    if (chance(g, 25))
+        return row_number(g, has(g, HAS_GROUP_IDS));
     return random_axis(g, bits, has(g, HAS_GROUP_IDS) && chance(g, 25)).id;
 }
 
@@ -59,10 +61,9 @@ struct index load_narrow_input(struct generator *g)
     return value;
 }
 
-/* A value that differs in one dimension alone. */
-void load_along_axis(struct generator *g, const char *destination)
+void load_by_row(struct generator *g, const char *destination)
 {
-    struct index id = absolute_id(g, pick(g, g->kernel.launch.dimensions), 32);
+    struct index id = row_number(g, chance(g, 50) && has(g, HAS_GROUP_IDS));
     emit_code(g, "ld_global_align(4)_u# %s, %s", destination, input_address(g, id, 4, 8));
 }
 
@@ -122,10 +123,7 @@ void statement_permuted_input(struct generator *g)
 void statement_guarded_input(struct generator *g)
 {
     struct access access = access_of_type(g, pick_type(g));
-    const struct launch *launch = &g->kernel.launch;
-    struct index index = launch->dimensions > 1 && chance(g, 40)
-                             ? absolute_id(g, 1, 32)
-                             : random_index_below(g, chance(g, 30), 32, 0);
+    struct index index = chance(g, 25) ? row_number(g, false) : random_index_below(g, chance(g, 30), 32, 0);
     int64_t first = pick_between(g, index.low, (index.low + index.high) / 2 + 1);
     int64_t count = 1 + pick(g, (uint64_t)MIN(index.high - index.low + 1, INPUT_SIZE / 8));
     struct index inside = {temporary(g, 32), 32, 0, count - 1};
@@ -145,6 +143,8 @@ static void load_across_wrap(struct generator *g, struct index index)
     unsigned size = chance(g, 50) ? 1 : 4, fields = chance(g, 40) ? 1 : 2 + pick(g, 2);
     bool is_signed = g->scope.sign == 's';
     index = index_scale(g, index_below(g, index, INPUT_SIZE / 16), fields);
+    if (chance(g, 30)) /* so only a test can tell that the lanes are consecutive */
+        index = index_multiply(g, index, index_unknown(g, 1, 32));
     int64_t middle = is_signed ? INT64_C(1) << 31 : 0;
     /* The wrap often falls just before the last lane of a register. */
     int64_t before =

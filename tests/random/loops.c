@@ -25,6 +25,8 @@ static struct index pick_length(struct generator *g, bool is_uniform, unsigned t
 {
     if (chance(g, 30))
         return index_constant(g, trips, bits);
+    if (!is_uniform && chance(g, 30))
+        return index_resize(g, index_below(g, row_number(g, has(g, HAS_GROUP_IDS)), trips + 1), bits);
     if (chance(g, 25))
         return index_unknown(g, chance(g, 70) ? trips : pick(g, trips), bits);
     return random_index_below(g, is_uniform || chance(g, 30), bits, trips + 1);

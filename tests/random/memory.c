@@ -139,6 +139,21 @@ static const char *far_address(struct generator *g, const struct array *array, s
     return bracketed(g, NULL, sum, offset - shift * unit);
 }
 
+/* Likewise, but each row by a distance of its own. */
+static const char *far_row_address(struct generator *g, const struct array *array, struct index index,
+                                   unsigned unit, int64_t offset)
+{
+    const char *row = row_number(g, has(g, HAS_GROUP_IDS)).name, *shift = temporary(g, 32);
+    const char *pointer = read_parameter(g, array->parameter), *start = temporary(g, 64),
+               *sum = temporary(g, 64);
+    const char *extend = chance(g, 50) ? "cvt_s64_s32" : "cvt_u64_u32";
+    emit_code(g, "shl_u32 %s, %s, <28|30|31>; %s %s, %s", shift, row, extend, start, shift);
+    emit_code(g, "mad_s64 %s, %s, -%u, %s", start, start, unit, pointer);
+    emit_code(g, "add_u32 <u>, %s, %s; %s %s, <u>; mad_u64 %s, %s, %u, %s", shift, index.name, extend, sum,
+              sum, sum, unit, start);
+    return bracketed(g, NULL, sum, offset);
+}
+
 /* A group or private address wraps at 32 bits, and so comes back from anywhere. */
 static struct index detour(struct generator *g, struct index bytes, int64_t *offset)
 {
@@ -158,7 +173,8 @@ const char *element_address(struct generator *g, const struct array *array, stru
     unsigned bits = array->segment == SEGMENT_GLOBAL ? 64 : 32;
     bool is_far = has(g, HAS_FAR_INDICES) && chance(g, 35);
     if (is_far && bits == 64 && index.bits == 32)
-        return far_address(g, array, index, unit, offset);
+        return (chance(g, 30) && index.low >= 0 ? far_row_address : far_address)(g, array, index, unit,
+                                                                                 offset);
 
     struct index bytes = chance(g, 80) ? index_scale(g, index_resize(g, index, bits), unit)
                                        : index_resize(g, index_scale(g, index, unit), bits);

@@ -111,7 +111,7 @@ static void access_slot(struct generator *g, const struct array *array, struct i
 
     bool suits_atomics = array->segment != SEGMENT_PRIVATE && array->content == CONTENT_BITS &&
                          !array->is_untyped && access.size >= 4 && access.is_aligned && store_percent;
-    if (has(g, HAS_ATOMICS) && suits_atomics && chance(g, 25)) {
+    if (has(g, HAS_ATOMICS) && suits_atomics && chance(g, 40)) {
         emit_own_atomic(g, array, address);
         return;
     }

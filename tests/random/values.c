@@ -39,7 +39,9 @@ static const char *const rare_integer[] = {
     "expand_v2_b32_b64 (<W>, <u>), <x>",
     "expand_v2_b32_b64 (<u>, <W>), <x>",
     "combine_v2_b128_b64 $q0, (<x>, <x>); mov_b128 $q1, $q0; expand_v2_b64_b128 (<X>, $d99), $q1",
-    "dim_u32 <W>",
+    "<dim|cuid|maxcuid>_u32 <W>",
+    "<workgroupsize|gridgroups>_u32 <W>, <0|1|2>",
+    "<packetid_u64|packetcompletionsig_sig64> <X>",
 };
 
 static const char *const common_float[] = {
@@ -112,13 +114,22 @@ static bool chooses_floats(struct generator *g)
     return type >= TYPE_F32;
 }
 
-void statement_arithmetic(struct generator *g)
+static void emit_operation(struct generator *g)
 {
     bool is_rare = has(g, HAS_RARE_OPCODES) && chance(g, 40);
     if (chooses_floats(g))
         emit_code(g, "%s", is_rare ? PICK_FROM(g, rare_float) : PICK_FROM(g, common_float));
     else
         emit_code(g, "%s", is_rare ? PICK_FROM(g, rare_integer) : PICK_FROM(g, common_integer));
+}
+
+void statement_arithmetic(struct generator *g)
+{
+    for (unsigned count = 1 + pick(g, 4); count; count--) {
+        bool was_muted = begin_part(g);
+        emit_operation(g);
+        end_part(g, was_muted);
+    }
 }
 
 void statement_convert(struct generator *g)
