@@ -19,6 +19,10 @@ find_file(HALYARD_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib
 set(destination ${PROJECT_BINARY_DIR}/lib/halyard)
 add_subdirectory(${PROJECT_SOURCE_DIR}/kernellib ${PROJECT_BINARY_DIR}/kernellib)
 
+# Kernels get a folder with our headers alone: the prefix's own include folder may hold the C library's.
+file(MAKE_DIRECTORY ${destination}/include)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/halyard ${destination}/include/halyard SYMBOLIC)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(halyard-hlc ${sources})
 add_dependencies(halyard-hlc kernellib)
@@ -31,3 +35,4 @@ target_compile_definitions(halyard-hlc PRIVATE HLC_CLANG="${HALYARD_CLANG}" HLC_
 
 install(TARGETS halyard-hlc DESTINATION lib/halyard)
 install(FILES ${destination}/kernellib.bc DESTINATION lib/halyard)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/halyard DESTINATION lib/halyard/include)

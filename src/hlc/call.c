@@ -298,6 +298,13 @@ static const char *plain_name(struct selector *s, const char *name)
     return TEXT(s, "%.*s", length, start);
 }
 
+static void refuse_statically(struct selector *s, LLVMValueRef call)
+{
+    const char *reason = LLVMGetNumArgOperands(call) ? string_at(s->hlc, LLVMGetOperand(call, 0)) : NULL;
+    refuse(s, "%s", reason ? reason : "a compile-time check failed");
+    note_callers(s->hlc, call);
+}
+
 struct value select_call(struct selector *s, LLVMValueRef call)
 {
     struct value result = shape_of(s, LLVMTypeOf(call));
@@ -306,6 +313,8 @@ struct value select_call(struct selector *s, LLVMValueRef call)
 
     if (!*name) {
         refuse(s, "inline assembly and calls through pointers are not supported");
+    } else if (strcmp(name, STATIC_ERROR) == 0) {
+        refuse_statically(s, call);
     } else if (division) {
         select_by_name(s, call, division, result);
     } else if (after_prefix(name, INSTRUCTION_PREFIX)) {

@@ -52,6 +52,7 @@ static char **command_line(struct hlc *hlc, const struct clang_job *job)
         VEC_PUSH(arena, args, arena_printf(arena, "-iquote%.*s", (int)MAX(slash - name, 1), name));
     VEC_FOR_EACH (arg, hlc->options.clang_args)
         VEC_PUSH(arena, args, *arg);
+    VEC_PUSH(arena, args, arena_printf(arena, "-I%s", hlc->include_folder));
     VEC_PUSH(arena, args, "-");
     VEC_PUSH(arena, args, NULL);
     return (char **)args.items;
@@ -130,14 +131,15 @@ static int read_includes(struct hlc *hlc, const struct clang_job *job, struct te
     return error;
 }
 
+/* Our own headers overload no builtin. */
 static bool any_may_overload(struct hlc *hlc, const char *paths)
 {
     bool found = false;
 
     for (const char *end; !found && (end = strchr(paths, '\n')); paths = end + 1) {
         struct text header = {0};
-        found = file_read(arena_string(&hlc->arena, paths, (size_t)(end - paths)), &header) == 0 &&
-                may_overload(&header);
+        const char *path = arena_string(&hlc->arena, paths, (size_t)(end - paths));
+        found = !is_own_header(hlc, path) && file_read(path, &header) == 0 && may_overload(&header);
         text_free(&header);
     }
     return found;

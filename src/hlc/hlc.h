@@ -22,6 +22,9 @@ enum address_space {
 /* A call to "division.OPCODE", such as "division.rem_u32", is a division whose divisor may be zero. */
 #define DIVISION_PREFIX "division."
 
+/* A call to this, with a string, is a compile error unless the optimiser removes it. */
+#define STATIC_ERROR "__hy_static_error"
+
 struct options {
     const char *name; /* of the source, for messages */
     bool emits_text;
@@ -33,6 +36,7 @@ struct hlc {
     struct arena arena;
     struct diag diag;
     struct options options;
+    const char *include_folder; /* it holds halyard/, our own headers */
     LLVMContextRef context;
     LLVMBuilderRef builder;
     LLVMModuleRef module;
@@ -54,6 +58,8 @@ bool clang_start(struct hlc *hlc, const struct text *source, struct clang_job *j
 /* Sets `module`, and appends the paths of the user's included files, one a line. */
 bool clang_finish(struct hlc *hlc, struct clang_job *job, struct text *includes);
 
+const char *beside_program(struct hlc *hlc, const char *name);
+bool is_own_header(const struct hlc *hlc, const char *path);
 bool open_libraries(struct hlc *hlc);
 bool link_libraries(struct hlc *hlc);
 
@@ -85,9 +91,14 @@ LLVMValueRef next_instruction(LLVMValueRef inst); /* across blocks; NULL after N
 
 const char *name_of(LLVMValueRef value);
 const char *after_prefix(const char *string, const char *prefix); /* NULL if it starts otherwise */
+
+/* These pass over our own headers, to the line of the user's that called into them. */
 struct source_loc loc_of(struct hlc *hlc, LLVMValueRef value);
-LLVMValueRef callee_of(LLVMValueRef inst); /* NULL unless it calls a function by name */
-LLVMOpcode opcode_of(LLVMValueRef value);  /* of an instruction or constant expression; otherwise 0 */
+void note_callers(struct hlc *hlc, LLVMValueRef inst); /* a note for each call that led there */
+
+const char *string_at(struct hlc *hlc, LLVMValueRef pointer); /* NULL unless it is a string constant */
+LLVMValueRef callee_of(LLVMValueRef inst);                    /* NULL unless it calls a function by name */
+LLVMOpcode opcode_of(LLVMValueRef value); /* of an instruction or constant expression; otherwise 0 */
 bool is_pointer(LLVMTypeRef type);
 bool is_vector(LLVMTypeRef type);
 LLVMTypeRef element_type(LLVMTypeRef type); /* of a vector; any other type is its own */

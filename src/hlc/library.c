@@ -17,11 +17,17 @@ static void report(LLVMDiagnosticInfoRef info, void *context)
     LLVMDisposeMessage(message);
 }
 
-static const char *beside_program(struct hlc *hlc, const char *name)
+const char *beside_program(struct hlc *hlc, const char *name)
 {
     char path[PATH_MAX] = {0};
     const char *slash = readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? strrchr(path, '/') : NULL;
     return slash ? arena_printf(&hlc->arena, "%.*s/%s", (int)(slash - path), path, name) : name;
+}
+
+bool is_own_header(const struct hlc *hlc, const char *path)
+{
+    const char *rest = after_prefix(path, hlc->include_folder);
+    return rest && *rest == '/';
 }
 
 static bool open_library(struct hlc *hlc, const char *path, LLVMModuleRef *library)
@@ -52,7 +58,8 @@ bool open_libraries(struct hlc *hlc)
 static bool lacks_a_builtin(LLVMModuleRef module)
 {
     FOR_EACH_FUNCTION (function, module)
-        if (LLVMIsDeclaration(function) && !strchr(name_of(function), '.'))
+        if (LLVMIsDeclaration(function) && !strchr(name_of(function), '.') &&
+            strcmp(name_of(function), STATIC_ERROR) != 0)
             return true;
     return false;
 }

@@ -31,8 +31,48 @@ const char *after_prefix(const char *string, const char *prefix)
     return strncmp(string, prefix, strlen(prefix)) == 0 ? string + strlen(prefix) : NULL;
 }
 
+static struct source_loc loc_at(struct hlc *hlc, LLVMMetadataRef place)
+{
+    unsigned length = 0;
+    const char *file = LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(place)), &length);
+    return (struct source_loc){arena_string(&hlc->arena, file, length), LLVMDILocationGetLine(place),
+                               LLVMDILocationGetColumn(place)};
+}
+
+/* `place`, or the nearest call that it was inlined at, whichever is first outside our headers. */
+static LLVMMetadataRef users_place(struct hlc *hlc, LLVMMetadataRef place)
+{
+    while (place && is_own_header(hlc, loc_at(hlc, place).file))
+        place = LLVMDILocationGetInlinedAt(place);
+    return place;
+}
+
+void note_callers(struct hlc *hlc, LLVMValueRef inst)
+{
+    LLVMMetadataRef place = users_place(hlc, LLVMInstructionGetDebugLoc(inst));
+    while (place && (place = users_place(hlc, LLVMDILocationGetInlinedAt(place))))
+        diag_note(&hlc->diag, loc_at(hlc, place), "called from here");
+}
+
+const char *string_at(struct hlc *hlc, LLVMValueRef pointer)
+{
+    while (opcode_of(pointer) == LLVMAddrSpaceCast)
+        pointer = LLVMGetOperand(pointer, 0);
+    LLVMValueRef chars = LLVMIsAGlobalVariable(pointer) ? LLVMGetInitializer(pointer) : NULL;
+    if (!chars || !LLVMIsAConstantDataArray(chars) || !LLVMIsConstantString(chars))
+        return NULL;
+    size_t length = 0;
+    const char *start = LLVMGetAsString(chars, &length);
+    return arena_string(&hlc->arena, start, length);
+}
+
 struct source_loc loc_of(struct hlc *hlc, LLVMValueRef value)
 {
+    LLVMMetadataRef place =
+        LLVMIsAInstruction(value) ? users_place(hlc, LLVMInstructionGetDebugLoc(value)) : NULL;
+    if (place)
+        return loc_at(hlc, place);
+
     unsigned length = 0;
     const char *file = LLVMGetDebugLocFilename(value, &length);
     if (!length)

@@ -42,6 +42,7 @@ static bool compile(struct run *run)
     struct hlc *hlc = &run->hlc;
     struct clang_job job;
 
+    hlc->include_folder = beside_program(hlc, "include");
     if (!read_source(run) || !clang_start(hlc, &run->source, &job))
         return false;
     hlc->context = LLVMContextCreate();

@@ -5,6 +5,7 @@
 
 #include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
 
 /* The front end's layout, but with 32 bits as the only native integer, which keeps LLVM from widening. */
 #define DATA_LAYOUT "e-i64:64-i128:128-v16:16-v32:32-n32"
@@ -100,6 +101,8 @@ static void prepare_to_inline(struct hlc *hlc)
     FOR_EACH_FUNCTION (function, hlc->module) {
         if (after_prefix(name_of(function), INSTRUCTION_PREFIX))
             describe_instruction(hlc, function);
+        if (strcmp(name_of(function), STATIC_ERROR) == 0)
+            add_attribute(function, "nomerge"); /* two calls made into one would have no line */
         if (LLVMIsDeclaration(function))
             continue;
         LLVMSetLinkage(function, is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);

@@ -97,6 +97,7 @@ static void list_search_folders(const char *name, const struct text *options, co
             list_add(folders, option + 2, strlen(option + 2));
         previous = option;
     }
+    text_printf(folders, "%s/include%c", hlc_folder(), '\0');
     for (const char *path = list_first(includes); path; path = list_next(includes, path))
         add_parent(folders, path);
 }

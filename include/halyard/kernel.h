@@ -1,0 +1,2 @@
+/* Block and warp primitives for kernels. */
+#pragma once
