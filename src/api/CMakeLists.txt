@@ -1,8 +1,11 @@
-# libhalyard.so: the runtime with its devices and finalizer. Every face links this one copy.
+# libhalyard.so: the C API, and the runtime with its devices and finalizer. Every face links this one copy.
 configure_file(exports.map.in exports.map @ONLY)
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 
-add_library(halyard_shared SHARED $<TARGET_OBJECTS:hy_device> $<TARGET_OBJECTS:hy_runtime>)
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.c)
+
+add_library(halyard_shared SHARED ${native_sources} $<TARGET_OBJECTS:hy_device> $<TARGET_OBJECTS:hy_runtime>)
+target_include_directories(halyard_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(halyard_shared PRIVATE hy_runtime)
 target_include_directories(halyard_shared INTERFACE ${PROJECT_SOURCE_DIR}/src)
 # Its threads outlive dlclose, so it stays mapped.
