@@ -96,7 +96,7 @@ static void emit_next_value(struct generator *g, const char *next, const char *v
 static void emit_delayed_write(struct generator *g, const char *variable)
 {
     const char *next = temporary(g, g->scope.bits), *rounds = temporary(g, 32);
-    bool repeats = chance(g, 40), is_used_late = chance(g, 35);
+    bool repeats = chance(g, 50), is_used_late = chance(g, 30);
     unsigned again = new_label(g);
 
     emit_code(g, "mov_b32 %s, 0", rounds);

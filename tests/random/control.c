@@ -53,6 +53,25 @@ static void statement_if(struct generator *g)
     emit_label(g, done);
 }
 
+/* A linear function of an id, which may wrap among the lanes. The bound moves with it. */
+static struct index disguised(struct generator *g, struct index id, struct index *bound)
+{
+    unsigned way = pick(g, 6);
+    if (way == 0)
+        return index_add(g, id, index_constant(g, pick_between(g, -3, 3), id.bits));
+    if (way == 1)
+        return index_subtract(g, index_unknown(g, id.high, id.bits), id);
+    if (way > 3)
+        return id;
+    const char *sum = temporary(g, 32), *narrow = index_resize(g, id, 32).name;
+    int64_t start = (g->scope.sign == 's' ? INT32_MAX : -1) - (int64_t)pick(g, (uint64_t)id.high + 1);
+    emit_code(g, "add_u32 %s, %s, %s", sum, narrow, index_unknown(g, start, 32).name);
+    *bound = index_unknown(g, g->scope.sign == 's' ? 0 : 1 << 30, id.bits);
+    id.name = temporary(g, id.bits);
+    emit_code(g, "%s %s, %s", id.bits == 64 ? "cvt_~64_~32" : "mov_b32", id.name, sum);
+    return id;
+}
+
 /* The first or the last work-items along an axis stay; maybe none, or all. */
 static void emit_branch_on_id(struct generator *g, bool is_local, unsigned label)
 {
@@ -62,17 +81,19 @@ static void emit_branch_on_id(struct generator *g, bool is_local, unsigned label
     struct index bound;
     if (way < 6) {
         int64_t value = way == 0 ? pick_between(g, -2, 2) : pick_between(g, 1, axis.id.high + 3);
-        bound = (chance(g, 35) ? index_constant : index_unknown)(g, value, bits);
+        if (chance(g, 40)) /* next to the start of a register */
+            value = (value & -16) + pick_between(g, -1, 1);
+        bound = (chance(g, 50) ? index_constant : index_unknown)(g, value, bits);
     } else if (way < 9) {
         bound = random_index_below(g, true, bits, 0);
     } else {
         bound.name = variable_name(g, bits == 64 ? TYPE_I64 : TYPE_I32, pick(g, UNIFORM_VARIABLES));
     }
-    if (chance(g, 15))
-        axis.id = index_add(g, axis.id, index_constant(g, pick_between(g, -3, 3), bits));
+    if (!is_local || chance(g, 50))
+        axis.id = disguised(g, axis.id, &bound);
     if (chance(g, 70))
-        emit_code(g, "cmp_<ge|ge|ge|ge|gt|lt|le|ne>_b1_~%u <p>, %s, %s; cbr_b1 <p>, @L%u", bits, axis.id.name,
-                  bound.name, label);
+        emit_code(g, "cmp_<ge|ge|ge|gt|gt|lt|le|ne|eq>_b1_~%u <p>, %s, %s; cbr_b1 <p>, @L%u", bits,
+                  axis.id.name, bound.name, label);
     else
         emit_code(g, "cmp_<gt|ge>_b1_~%u <p>, %s, %s; not_b1 <p>, <p>; cbr_b1 <p>, @L%u", bits, bound.name,
                   axis.id.name, label);
@@ -88,8 +109,13 @@ static void statement_first_items(struct generator *g)
         emit_barrier(g);
     emit_branch_on_id(g, has(g, HAS_GROUP_IDS) && chance(g, 85), skip);
     g->scope.is_uniform = false;
-    emit_body(g);
+    if (chance(g, 60) && is_enclosed) /* so the others have nothing to do, not even to keep a variable */
+        statement_store(g);
+    else
+        emit_body(g);
     emit_label(g, skip);
+    if (chance(g, 15))
+        emit_statements(g, 1);
     if (is_enclosed)
         emit_barrier(g);
 }
@@ -331,7 +357,7 @@ static const struct statement_kind {
     {statement_delayed_write, 6, HAS_BARRIERS, NEEDS_ALL | NESTS},
     {statement_pipeline, 8, HAS_BARRIERS, NEEDS_ALL | NESTS | REPEATS},
     {statement_half_defined, 7, HAS_BRANCHES, NESTS},
-    {statement_first_items, 14, HAS_GROUP_IDS, NESTS},
+    {statement_first_items, 26, HAS_BRANCHES, NESTS},
     {statement_sharing, 18, HAS_BARRIERS, NEEDS_ALL | NESTS},
     {statement_shared_header, 3, HAS_BARRIERS | HAS_LOOPS, NEEDS_ALL | NESTS | REPEATS | LANES_MAY_PART},
     {statement_if, 20, HAS_BRANCHES, NESTS},

@@ -260,6 +260,7 @@ void statement_table(struct generator *g);
 /* slots.c */
 void store_digest(struct generator *g, const char *value);
 void statement_output(struct generator *g);
+void statement_store(struct generator *g);
 void statement_record(struct generator *g);
 void statement_update_in_loop(struct generator *g);
 void statement_single_writer(struct generator *g);

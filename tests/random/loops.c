@@ -149,8 +149,14 @@ static void emit_loop(struct generator *g, const struct loop *loop)
 
     g->scope.is_muted = loop_is_muted;
     g->scope.bits = counter.bits;
+    const char *old = temporary(g, counter.bits);
+    emit_code(g, "mov_b# %s, %s", old, w.counter);
     emit_step(g, loop, &w);
-    if (tests_at_top)
+    if (chance(g, 30) && !tests_at_top && loop->direction == COUNTS_UP && w.goes_on[0] == 'l' &&
+        loop->bound.low > loop->step.high)
+        emit_code(g, "sub_u# <t>, %s, %s; cmp_%s_b1_%c# <p>, %s, <t>; cbr_b1 <p>, @L%u", w.bound,
+                  loop->step.name, w.goes_on, w.sign, old, again);
+    else if (tests_at_top)
         emit_code(g, "br @L%u", again);
     else
         emit_test(g, &w, w.goes_on, again);

@@ -134,6 +134,12 @@ void statement_output(struct generator *g)
     while (chance(g, 30));
 }
 
+void statement_store(struct generator *g)
+{
+    const struct array *array = &g->arrays[pick(g, ARRAY_TALLY)];
+    access_slot(g, array, own_slot(g, array), 100);
+}
+
 /* One with several fields; NULL if there is none. */
 static const struct array *find_output(struct generator *g, enum layout layout)
 {
