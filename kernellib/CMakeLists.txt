@@ -1,10 +1,10 @@
 # Every OpenCL C file here becomes part of kernellib.bc.
 file(GLOB sources CONFIGURE_DEPENDS *.cl)
-file(GLOB headers CONFIGURE_DEPENDS *.h)
+file(GLOB headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/include/halyard/kernel.h)
 
 # halyard-hlc inlines what a kernel uses; inlining here would only make the file larger.
 set(flags -cc1 -triple ${HALYARD_TRIPLE} -cl-std=CL1.2 -cl-ext=+all -internal-isystem ${HALYARD_CLANG_HEADERS}
-          -finclude-default-header -O2 -fno-inline -fno-unroll-loops -fno-builtin
+          -I${PROJECT_SOURCE_DIR}/include -finclude-default-header -O2 -fno-inline -fno-unroll-loops -fno-builtin
           -ffp-contract=off -relaxed-aliasing -no-enable-noundef-analysis
           -Wall -Wextra -Wno-bitwise-conditional-parentheses -Werror -emit-llvm-bc)
 

@@ -11,7 +11,7 @@ static const struct subcommand {
 } subcommands[] = {
     {"compile", command_compile,
      "halyard compile IN -o OUT [BUILD-OPTION...]\n"
-     "    Compiles, assembles or disassembles. IN is .cl, .clcpp, .hsail, .brig or a code object;\n"
+     "    Compiles, assembles or disassembles. IN is .cl, .hsail, .brig or a code object;\n"
      "    OUT is .hsail or .brig. Build options are -I, -D and those of OpenCL.\n"},
     {"finalize", command_finalize,
      "halyard finalize IN [-o OUT] [OPTION...] [BUILD-OPTION...]\n"

@@ -260,7 +260,7 @@ static bool select_intrinsic(struct selector *s, LLVMValueRef call, const char *
     return false;
 }
 
-/* `name` is "OPCODE" or "OPCODE:LAST_OPERAND". */
+/* `name` is "OPCODE" or "OPCODE:LAST_OPERAND". A vector result is a vector operand. */
 static void select_by_name(struct selector *s, LLVMValueRef call, const char *name, struct value result)
 {
     struct operand operands[MAX_OPERANDS];
@@ -268,20 +268,21 @@ static void select_by_name(struct selector *s, LLVMValueRef call, const char *na
     const char *last = strchr(name, ':');
     const char *text = arena_string(&s->hlc->arena, name, strcspn(name, ":"));
 
-    if (result.count > 1 || LLVMGetNumArgOperands(call) >= MAX_OPERANDS || strchr(name, '#')) {
+    if (result.count + LLVMGetNumArgOperands(call) > MAX_OPERANDS || strchr(name, '#')) {
         refuse(s, "'%s' is not an HSAIL instruction", name);
         return;
     }
-    if (result.count) {
-        operands[count++] = code_register(&s->code, result.scalars->bits);
-        *result.scalars = held_in(*result.scalars, operands[0]);
+    for (; count < result.count; count++) {
+        operands[count] = code_register(&s->code, result.scalars[count].bits);
+        result.scalars[count] = held_in(result.scalars[count], operands[count]);
     }
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         struct scalar x = argument(s, call, i, 0);
         operands[count++] = x.is_float ? x.operand : in_register(s, x);
     }
     for (unsigned i = 0; i < count; i++)
-        text = TEXT(s, "%s%s #", text, i ? "," : "");
+        text = TEXT(s, "%s%s %s#%s", text, i ? "," : "", result.count > 1 && i == 0 ? "(" : "",
+                    result.count > 1 && i + 1 == result.count ? ")" : "");
     if (last)
         text = TEXT(s, "%s%s %s", text, count ? "," : "", last + 1);
     code_append(&s->code, text, result.count, operands)->has_effect = !is_pure(callee_of(call));

@@ -64,6 +64,25 @@ static bool lacks_a_builtin(LLVMModuleRef module)
     return false;
 }
 
+/* OpenCL C lets only a kernel declare group memory, so kernellib's block operations ask for theirs here:
+ * a word for the block, and one for each warp (docs/abi.md). */
+static void define_scratch(struct hlc *hlc)
+{
+    enum { MAX_BLOCK_SIZE = 4096, MIN_WARP_SIZE = 8 };
+    LLVMValueRef function = LLVMGetNamedFunction(hlc->module, "halyard.scratch");
+    if (!function || !LLVMIsDeclaration(function))
+        return;
+
+    LLVMTypeRef type =
+        LLVMArrayType2(LLVMInt64TypeInContext(hlc->context), 1 + MAX_BLOCK_SIZE / MIN_WARP_SIZE);
+    LLVMValueRef scratch =
+        LLVMAddGlobalInAddressSpace(hlc->module, type, "halyard.block_scratch", SPACE_LOCAL);
+    LLVMSetInitializer(scratch, LLVMGetUndef(type));
+    LLVMSetAlignment(scratch, sizeof(uint64_t));
+    build_in_new_block(hlc, function);
+    LLVMBuildRet(hlc->builder, scratch);
+}
+
 bool link_libraries(struct hlc *hlc)
 {
     for (size_t i = 0; i < COUNT_OF(hlc->libraries); i++) {
@@ -71,5 +90,6 @@ bool link_libraries(struct hlc *hlc)
         if (lacks_a_builtin(hlc->module) && LLVMLinkModules2(hlc->module, hlc->libraries[i]))
             return false;
     }
+    define_scratch(hlc);
     return true;
 }

@@ -51,16 +51,37 @@ static bool check_variable(struct hlc *hlc, struct source_loc loc, const char *n
     return true;
 }
 
+/* Clang calls a local or static variable "FUNCTION.NAME", and LLVM adds suffixes such as ".i" to a private
+ * one. */
+static const char *source_name(struct hlc *hlc, LLVMValueRef variable)
+{
+    const char *name = name_of(variable), *constant_copy = after_prefix(name, "__const.");
+    if (constant_copy)
+        name = constant_copy;
+    if (LLVMIsAGlobalVariable(variable) && strchr(name, '.'))
+        name = strchr(name, '.') + 1;
+    return arena_string(&hlc->arena, name, strcspn(name, "."));
+}
+
+static bool is_name_free(struct selector *s, const char *name)
+{
+    for (unsigned i = 0; i < LLVMCountParams(s->kernel); i++)
+        if (strcmp(kernel_arg_info(s->hlc, s->kernel, "kernel_arg_name", i), name) == 0)
+            return false;
+    return !strstr(text_string(&s->variables), TEXT(s, " %%%s[", name));
+}
+
 struct scalar declare_variable(struct selector *s, LLVMValueRef variable, LLVMTypeRef type,
                                enum segment segment)
 {
     struct scalar address = pointer(segment, (struct operand){0});
     uint64_t size = MAX(LLVMABISizeOfType(s->layout, type), 1);
     unsigned alignment = MAX(LLVMGetAlignment(variable), 1);
+    const char *name = source_name(s->hlc, variable);
 
-    s->has_failed |= !check_variable(s->hlc, s->code.loc, name_of(variable), size, alignment);
-    address.symbol =
-        legal_name(s->hlc, '%', name_of(variable), LLVMCountParams(s->kernel) + s->variable_count++, false);
+    s->has_failed |= !check_variable(s->hlc, s->code.loc, name, size, alignment);
+    address.symbol = legal_name(s->hlc, '%', name, LLVMCountParams(s->kernel) + s->variable_count++,
+                                is_name_free(s, name));
     text_printf(&s->variables, "    align(%u) %s_u8 %s[%" PRIu64 "];\n", alignment,
                 segment_suffix(segment) + 1, address.symbol, size);
     return address;
@@ -134,14 +155,14 @@ static bool write_variable(struct initializer init, LLVMValueRef variable, struc
     uint64_t size = MAX(LLVMABISizeOfType(layout, LLVMGlobalGetValueType(variable)), 1);
     unsigned alignment = LLVMPreferredAlignmentOfGlobal(layout, variable);
 
-    if (!check_variable(hlc, loc, name_of(variable), size, alignment))
+    if (!check_variable(hlc, loc, source_name(hlc, variable), size, alignment))
         return false;
     init.holder = map_get(init.symbols, variable);
     init.bytes = arena_alloc(&hlc->arena, size, 1);
     if (!write_constant(&init, 0, LLVMGetInitializer(variable)))
         return diag_error(&hlc->diag, loc,
                           "the initial value of '%s' cannot be worked out when the program is loaded",
-                          name_of(variable));
+                          source_name(hlc, variable));
 
     text_printf(out, "align(%u) %sglobal_u8 %s[%" PRIu64 "] = u8[](", alignment,
                 LLVMIsGlobalConstant(variable) ? "const " : "", init.holder, size);

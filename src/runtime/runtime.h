@@ -109,7 +109,7 @@ size_t hyrt_buffer_size(const struct hyrt_buffer *buffer);
 /* ---- Compiling. ---- */
 
 struct hyrt_source {
-    const char *name; /* for messages; one that ends in .clcpp is C++. NULL if it has none */
+    const char *name; /* for messages; NULL if it has none */
     const char *text;
     size_t size;
     const char *options;          /* NULL, or build options in one string, with a shell's quoting */
