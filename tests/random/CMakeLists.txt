@@ -7,5 +7,5 @@ add_executable(random_kernels algebra.c barriers.c control.c emit.c generate.c i
 set_target_properties(random_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 target_link_libraries(random_kernels PRIVATE kernel_runner)
 
-add_test(NAME random_kernels COMMAND random_kernels 1 300)
+add_test(NAME random_kernels COMMAND random_kernels 1 800)
 set_tests_properties(random_kernels PROPERTIES SKIP_RETURN_CODE 77)

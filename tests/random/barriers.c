@@ -138,6 +138,33 @@ void statement_pipeline(struct generator *g)
     add_to_checksum(g, value);
 }
 
+/* As in an unrolled reduction, each step is for the work-items up to about the start of some register. */
+void statement_steps(struct generator *g)
+{
+    const struct array *array = &g->arrays[ARRAY_TREE];
+    const char *word = temporary(g, 32),
+               *own = element_address(g, array, flat_local_id(g), array->field_size, 0);
+    emit_code(g, "st_group_align(4)_u32 0, %s", own);
+    emit_barrier(g);
+    for (unsigned step = 0; step < 4; step++) {
+        bool was_muted = begin_part(g);
+        int64_t edge = 8 * (int64_t)pick(g, divide_up(g->kernel.launch.group[0], 8));
+        edge += chance(g, 70) ? 0 : pick_between(g, -1, 1);
+        const char *bound = (chance(g, 40) ? index_constant : index_unknown)(g, edge, 32).name;
+        unsigned skip = new_label(g);
+        emit_code(g,
+                  "workitemid_u32 <u>, 0; cmp_<ge|gt|gt|ne|ne|eq>_b1_<s|u>32 <p>, <u>, %s; cbr_b1 <p>, @L%u",
+                  bound, skip);
+        emit_code(g, "ld_group_align(4)_u32 <u>, %s; add_u32 <u>, <u>, %u; st_group_align(4)_u32 <u>, %s",
+                  own, 1U << step, own);
+        emit_label(g, skip);
+        emit_barrier(g);
+        end_part(g, was_muted);
+    }
+    emit_code(g, "ld_group_align(4)_u32 %s, %s", word, own);
+    add_to_checksum(g, word);
+}
+
 enum tree_shape { TREE_HALVING, TREE_INTERLEAVED, TREE_SCAN };
 
 struct tree {

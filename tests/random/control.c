@@ -355,6 +355,7 @@ static const struct statement_kind {
     {statement_tree, 9, HAS_BARRIERS, NEEDS_ALL | NESTS | REPEATS},
     {statement_barrier_loop, 16, HAS_BARRIERS | HAS_LOOPS, NEEDS_ALL | NESTS | REPEATS},
     {statement_delayed_write, 6, HAS_BARRIERS, NEEDS_ALL | NESTS},
+    {statement_steps, 12, HAS_BARRIERS, NEEDS_ALL},
     {statement_pipeline, 8, HAS_BARRIERS, NEEDS_ALL | NESTS | REPEATS},
     {statement_half_defined, 7, HAS_BRANCHES, NESTS},
     {statement_first_items, 26, HAS_BRANCHES, NESTS},

@@ -279,6 +279,7 @@ void emit_exchange(struct generator *g, unsigned array, unsigned box);
 void statement_sharing(struct generator *g);
 void statement_delayed_write(struct generator *g);
 void statement_pipeline(struct generator *g);
+void statement_steps(struct generator *g);
 void statement_tree(struct generator *g);
 
 /* loops.c */
