@@ -152,9 +152,12 @@ void statement_steps(struct generator *g)
         edge += chance(g, 70) ? 0 : pick_between(g, -1, 1);
         const char *bound = (chance(g, 40) ? index_constant : index_unknown)(g, edge, 32).name;
         unsigned skip = new_label(g);
-        emit_code(g,
-                  "workitemid_u32 <u>, 0; cmp_<ge|gt|gt|ne|ne|eq>_b1_<s|u>32 <p>, <u>, %s; cbr_b1 <p>, @L%u",
-                  bound, skip);
+        const char *id = temporary(g, 32);
+        emit_code(g, "workitemid_u32 %s, 0", id);
+        if (chance(g, 60))
+            emit_code(g, "cmp_<ge|gt|gt|ne|eq>_b1_<s|u>32 <p>, %s, %s; cbr_b1 <p>, @L%u", id, bound, skip);
+        else
+            emit_code(g, "cmp_<le|lt|ne|eq>_b1_<s|u>32 <p>, %s, %s; cbr_b1 <p>, @L%u", bound, id, skip);
         emit_code(g, "ld_group_align(4)_u32 <u>, %s; add_u32 <u>, <u>, %u; st_group_align(4)_u32 <u>, %s",
                   own, 1U << step, own);
         emit_label(g, skip);
