@@ -25,6 +25,8 @@ enum address_space {
 /* A call to this, with a string, is a compile error unless the optimiser removes it. */
 #define STATIC_ERROR "__hy_static_error"
 
+enum { MIN_WARP_SIZE = 8, MAX_WARP_SIZE = 64 };
+
 struct options {
     const char *name; /* of the source, for messages */
     bool emits_text;

@@ -68,7 +68,7 @@ static bool lacks_a_builtin(LLVMModuleRef module)
  * a word for the block, and one for each warp (docs/abi.md). */
 static void define_scratch(struct hlc *hlc)
 {
-    enum { MAX_BLOCK_SIZE = 4096, MIN_WARP_SIZE = 8 };
+    enum { MAX_BLOCK_SIZE = 4096 };
     LLVMValueRef function = LLVMGetNamedFunction(hlc->module, "halyard.scratch");
     if (!function || !LLVMIsDeclaration(function))
         return;

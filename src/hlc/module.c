@@ -354,6 +354,15 @@ static void check_arg_types(struct selector *s)
     }
 }
 
+static void check_warp_size(struct selector *s)
+{
+    LLVMValueRef required = function_metadata(s->kernel, "intel_reqd_sub_group_size", 0);
+    uint64_t lanes = required ? LLVMConstIntGetZExtValue(required) : MIN_WARP_SIZE;
+    if (lanes < MIN_WARP_SIZE || lanes > MAX_WARP_SIZE || !is_power_of_two(lanes))
+        refuse(s, "kernel '%s' requires a warp of %" PRIu64 " lanes; use a power of two from %d to %d",
+               name_of(s->kernel), lanes, MIN_WARP_SIZE, MAX_WARP_SIZE);
+}
+
 bool write_module(struct hlc *hlc, struct text *out)
 {
     struct map symbols = {0};
@@ -372,6 +381,7 @@ bool write_module(struct hlc *hlc, struct text *out)
                              .code = {.arena = &hlc->arena, .loc = loc_of(hlc, kernel)},
                              .symbols = &symbols};
         check_arg_types(&s);
+        check_warp_size(&s);
         select_kernel(&s);
         if (!s.has_failed)
             write_kernel(&s, legal_name(hlc, '&', name_of(kernel), name_count++, true), out);

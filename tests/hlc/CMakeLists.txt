@@ -21,6 +21,8 @@ set(python ${CMAKE_COMMAND} -E env HLC=$<TARGET_FILE:halyard-hlc> CLANG=${HALYAR
 add_test(NAME hlc_program COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py)
 add_test(NAME hlc_builtins COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_builtins.py)
 if(TARGET halyard)
+  add_test(NAME hlc_headers COMMAND ${CMAKE_COMMAND} -E env BUILD=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND}
+                                    ${HALYARD_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_headers.py)
   halyard_device_tests(hlc_running COMMAND ${CMAKE_COMMAND} -E env HALYARD=$<TARGET_FILE:halyard> ${HALYARD_PYTHON} -B
                                            ${CMAKE_CURRENT_SOURCE_DIR}/test_running.py)
 endif()

@@ -107,7 +107,15 @@ class Errors(CompilerTest):
     def test_unsupported(self) -> None:
         self.assertIn("images, samplers and pipes are not supported", self.refusal(kernel("", "image2d_t image")))
         self.assertRegex(self.refusal(kernel('__asm volatile("nop");')), "input.cl:3:.*inline assembly")
-        self.assertIn("too large", self.refusal(kernel("volatile char a[1L << 32]; a[n] = 1;")))
+
+    def test_variables_keep_their_names(self) -> None:
+        helper = "void f(int n) { volatile char a[1L << 32]; a[n] = 1; }"
+        for source in helper + kernel("f(n);"), kernel("local volatile char a[1L << 32]; a[n] = 1;"):
+            self.assertIn("variable 'a' is too large", self.refusal(source))
+        helper = "void f(int i) { volatile char a[9], n[9]; a[i] = n[i]; }"
+        text = self.compile(helper + kernel("f(n); f(*p);"))
+        self.assertIn("private_u8 %a[9]", text)
+        self.assertEqual(len(set(re.findall(r"private_u8 (%[an](?:\.\d+)?)\[", text)) - {"%n"}), 4)
 
 
 class Forms(CompilerTest):
