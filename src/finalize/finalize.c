@@ -30,6 +30,7 @@ bool finalize_survey(struct arena *arena, const struct hsail_program *program,
                                      .can_wait = facts->can_wait,
                                      .has_barrier = facts->has_barrier,
                                      .has_loop = facts->has_loop,
+                                     .strides = facts->strides,
                                      .dimensions_used = facts->dimensions_used};
     VEC_FOR_EACH (block, fn->blocks)
         survey->instruction_count += block->insts.count;

@@ -42,6 +42,11 @@ struct simt_shape finalize_shape(const struct kernel_survey *survey, const struc
     uint64_t offsets[3] = {0};
     if (survey->global_offset_at >= 0 && launch->kernarg)
         memcpy(offsets, (const char *)launch->kernarg + survey->global_offset_at, sizeof offsets);
+    for (unsigned i = 0; launch->kernarg && i < survey->strides.count; i++) {
+        uint64_t stride = 0;
+        memcpy(&stride, (const char *)launch->kernarg + survey->strides.offsets[i], survey->strides.sizes[i]);
+        shape.unit_strides |= (uint16_t)((stride == 1) << i);
+    }
     if (!survey->observes_group)
         choose_tile(survey, launch->grid, shape.tile);
     for (unsigned d = 0; d < 3; d++) {

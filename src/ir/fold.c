@@ -138,6 +138,13 @@ static ir_ref fold_division(struct ir_builder *b, const struct ir_inst *inst)
         if (op != inst->op && is_const(b, y))
             return ir_binary(b, op, x, y);
     }
+    /* Any divisor beyond the dividend's reach does as well as another. */
+    bool is_unsigned = inst->op == OP_DIV_U || inst->op == OP_REM_U;
+    if (inst->type == IR_I64 && is_unsigned && is_natural(b, x) && fits_i32(b, x)) {
+        ir_ref dividend = ir_word(b, x, 0),
+               divisor = ir_word(b, ir_with_const(b, OP_MIN_U, y, UINT32_MAX), 0);
+        return ir_convert(b, OP_ZEXT, IR_I64, ir_binary(b, inst->op, dividend, divisor));
+    }
     return is_const(b, y) && def(b, y).imm ? ir_divide_by_constant(b, inst->op, x, def(b, y).imm) : IR_NONE;
 }
 

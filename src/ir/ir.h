@@ -13,7 +13,7 @@ typedef uint32_t ir_ref; /* an instruction, and the value that it makes */
 typedef VEC(ir_ref) ir_ref_vec;
 typedef VEC(uint32_t) ir_index_vec;
 
-enum { IR_NONE = 0, IR_MAX_ARGS = 4, IR_MAX_LANES = 16 };
+enum { IR_NONE = 0, IR_MAX_ARGS = 4, IR_MAX_LANES = 16, IR_MAX_STRIDES = 16 };
 #define IR_NO_BLOCK UINT32_MAX
 
 /* An element in the low four bits; above them, log2 of the lane count. */
@@ -185,6 +185,13 @@ struct ir_object {
     uint64_t offset, size; /* of a variable, in its segment or the program's data */
 };
 
+/* The integer arguments that ids are multiplied by. Where one is 1, accesses may turn out consecutive. */
+struct ir_strides {
+    uint32_t count;
+    uint32_t offsets[IR_MAX_STRIDES]; /* in the kernarg segment */
+    uint8_t sizes[IR_MAX_STRIDES];
+};
+
 /* What holds for a kernel at every stage. */
 struct ir_kernel {
     const char *name;
@@ -192,6 +199,7 @@ struct ir_kernel {
     VEC(struct ir_object) objects;     /* the first stands for "unknown" */
     uint32_t group_size, private_size; /* static bytes */
     uint32_t private_alignment;
+    struct ir_strides strides;
     uint32_t wave_size;       /* that the kernel sees */
     int32_t global_offset_at; /* kernarg offset of that hidden argument, or -1 */
     bool observes_wave;       /* so it runs at exactly wave_size */

@@ -4,37 +4,11 @@
  *   a known pattern    vector accesses and permutes
  *   likely a pattern   the same behind a test (that an index does not wrap among the lanes, or that a
  *                      computed one is consecutive), and a gather if the test fails
- *   anything else      a gather or scatter
+ *   anything else      see scatter.c
  */
-#include "simt/transfer.h"
-#include "simt/widener.h"
+#include "simt/job.h"
 
 enum { CACHE_LINE = 64, LEAPS_AHEAD = 4 };
-
-/* A bundle of accesses, on its way through one wavefront. */
-struct job {
-    struct widener *w;
-    ir_ref leader;
-    const struct address *address;
-    struct transfer transfer;
-    unsigned varies;
-    struct slices masks;
-    struct slices values[MAX_BUNDLE]; /* to be stored, or as loaded, all with the leader's type */
-};
-
-static ir_ref member_of(const struct job *job, unsigned m)
-{
-    return job->address->bundle.items[m];
-}
-
-static struct ir_inst access_like(const struct job *job, enum ir_op op, struct place place)
-{
-    return (struct ir_inst){.op = op,
-                            .type = job->transfer.is_store ? IR_VOID : job->transfer.element,
-                            .args = {place.base},
-                            .imm = (uint64_t)place.offset,
-                            .access = job->transfer.access};
-}
 
 static void access_scalar(struct job *job, unsigned slice)
 {
@@ -62,49 +36,6 @@ static void access_scalar(struct job *job, unsigned slice)
         ir_end_if(w->b, &guard);
 }
 
-/* Machines take a signed 32-bit index and a small scale; what does not fit that takes 64 bits. */
-static ir_ref gather_index(const struct job *job, ir_ref index, struct place *place, unsigned *scale)
-{
-    struct widener *w = job->w;
-    const struct address *address = job->address;
-    struct ir_range range = ir_range_of(w->b, index);
-    bool is_signed = address->extension != EXTEND_ZERO || range.low >= 0;
-    *scale = address->scale ? 1U << MIN(__builtin_ctzll((uint64_t)address->scale), 3) : 1;
-    int64_t factor = address->scale / (int64_t)*scale;
-    int64_t limit = factor > INT32_MIN && factor < INT32_MAX ? INT32_MAX / MAX(MAX(factor, -factor), 1) : 0;
-
-    if (address->extension == EXTEND_NONE && range.low >= INT32_MIN && range.high <= INT32_MAX)
-        return lanes_convert(w->lanes, OP_TRUNC, IR_I32, index);
-    if (address->extension == EXTEND_NONE ||
-        (is_signed && (factor == 1 || (range.low >= -limit && range.high <= limit))))
-        return lanes_with_const(w->lanes, OP_MUL, index, (uint64_t)factor);
-    if (factor == 1) {
-        place->base = ir_with_const(w->b, OP_ADD, place->base, (uint64_t)*scale << 31);
-        return lanes_with_const(w->lanes, OP_XOR, index, UINT32_C(1) << 31);
-    }
-    ir_ref wide = lanes_convert(w->lanes, is_signed ? OP_SEXT : OP_ZEXT, IR_I64, index);
-    return lanes_with_const(w->lanes, OP_MUL, wide, (uint64_t)factor);
-}
-
-static void access_scattered(struct job *job, unsigned slice)
-{
-    struct widener *w = job->w;
-    ir_ref mask = job->masks.at[slice];
-    for (unsigned m = 0; m < job->transfer.member_count; m++) {
-        unsigned scale;
-        struct place place = base_of(w, member_of(job, m), slice);
-        ir_ref index = gather_index(job, index_of(w, member_of(job, m), slice), &place, &scale);
-        struct ir_inst inst = access_like(job, job->transfer.is_store ? OP_SCATTER : OP_GATHER, place);
-        inst.access.scale = scale & 15;
-        inst.args[1] = ir_is_const(w->b->fn, mask, true) ? IR_NONE : mask;
-        inst.args[2] = job->values[m].at[slice];
-        inst.args[2 + job->transfer.is_store] = lanes_splat(w->lanes, index);
-        ir_ref loaded = lanes_emit(w->lanes, inst);
-        if (!job->transfer.is_store)
-            job->values[m].at[slice] = loaded;
-    }
-}
-
 /* The step from lane to lane that a computed index has, if it has one at all. */
 static int64_t likely_step(const struct job *job)
 {
@@ -117,13 +48,12 @@ static int64_t likely_step(const struct job *job)
     return 0;
 }
 
+/* An index that comes from memory, or steps by a run-time stride other than 1, is not worth testing. */
 static bool may_have_pattern(const struct job *job)
 {
     const struct address *address = job->address;
-    for (unsigned i = 0; i < address->index.count; i++)
-        if (job->w->plan->values[address->index.terms[i].value].is_loaded)
-            return false;
-    return !address->is_indexed || address->extension != EXTEND_NONE;
+    return !address->is_indexed || (address->extension != EXTEND_NONE && !address->is_scattered &&
+                                    !is_small_table(job->w->plan, job->leader));
 }
 
 static void describe_transfer(struct job *job)
@@ -255,16 +185,14 @@ static void access_vectors(struct job *job)
         return;
     }
     if (ir_is_const(w->b->fn, starts.hold, false)) {
-        FOR_EACH_SLICE (s, w, job->varies)
-            access_scattered(job, s);
+        access_scattered(job, false);
         return;
     }
     struct job fast = *job;
     struct ir_if test = ir_begin_if(w->b, starts.hold, IR_ELSE_IS_COLD);
     access_patterns(&fast, &starts);
     ir_begin_else(w->b, &test);
-    FOR_EACH_SLICE (s, w, job->varies)
-        access_scattered(job, s);
+    access_scattered(job, true);
     ir_end_if(w->b, &test);
     for (unsigned m = 0; !job->transfer.is_store && m < job->transfer.member_count; m++)
         FOR_EACH_SLICE (s, w, job->varies)

@@ -9,6 +9,7 @@
 
 /* Offsets this small cannot carry an access in the group or private segment round 2^32. */
 enum { SMALL_OFFSET = 1 << 29, MAX_DEPTH = 12 };
+enum { SMALL_TABLE_VECTORS = 4, SMALL_ARRAY_SIZE = 48 };
 
 struct splitter {
     const struct plan *plan;
@@ -200,6 +201,49 @@ static void find_leap(const struct plan *plan, struct address *address, const st
     }
 }
 
+/* Does it have a part that is the lane's place times something known only at run time? */
+static bool is_strided(const struct plan *plan, ir_ref ref, unsigned depth)
+{
+    const struct ir_inst *inst = ir_at(plan->fn, ref);
+    if (plan->values[ref].is_regular || depth == MAX_DEPTH / 2)
+        return false;
+    if (inst->op == OP_MUL && plan->values[inst->args[0]].is_regular &&
+        plan->values[inst->args[1]].is_regular)
+        return true;
+    return is_linear(plan->fn, inst) && (is_strided(plan, inst->args[0], depth + 1) ||
+                                         (inst->args[1] && is_strided(plan, inst->args[1], depth + 1)));
+}
+
+static bool is_scattered(const struct plan *plan, const struct address *address)
+{
+    for (const struct term *term = address->index.terms; term < address->index.terms + address->index.count;
+         term++)
+        if (plan->values[term->value].is_loaded || is_strided(plan, term->value, 0))
+            return true;
+    return address->is_indexed && address->extension == EXTEND_NONE;
+}
+
+bool is_small_table(const struct plan *plan, ir_ref access)
+{
+    const struct ir_inst *inst = ir_at(plan->fn, access);
+    const struct address *address = plan->values[access].address;
+    const struct ir_object *object = &plan->fn->kernel->objects.items[inst->access.object];
+    unsigned size = inst->access.size;
+    if (!object->size || object->argument >= 0 || !address->is_indexed || size > 4 ||
+        inst->access.alignment < size || object->offset % size || object->size < size ||
+        inst->access.is_volatile || inst->op == OP_ATOMIC)
+        return false;
+    VEC_FOR_EACH (member, plan->values[address->leader].address->bundle)
+        if (ir_at(plan->fn, *member)->access.object != inst->access.object ||
+            ir_at(plan->fn, *member)->access.alignment < size)
+            return false;
+    if (object->space == IR_SPACE_PRIVATE)
+        return size == 4 && object->size <= SMALL_ARRAY_SIZE && !plan->fn->kernel->private_escapes;
+    bool has_plain_base = address->base.count == (object->space != IR_SPACE_GROUP);
+    return inst->op == OP_LOAD && has_plain_base &&
+           object->size / size <= SMALL_TABLE_VECTORS * (uint64_t)plan->slicing.lanes;
+}
+
 static struct address *analyse(const struct plan *plan, ir_ref ref)
 {
     const struct ir_inst *inst = ir_at(plan->fn, ref);
@@ -217,6 +261,7 @@ static struct address *analyse(const struct plan *plan, ir_ref ref)
         find_leap(plan, address, &address->base, 1);
         find_leap(plan, address, &address->index, address->scale);
     }
+    address->is_scattered = is_scattered(plan, address);
     VEC_PUSH(plan->fn->arena, address->bundle, ref);
     return address;
 }

@@ -34,7 +34,8 @@ static uint64_t stride_of(const struct plan *plan, const struct address *address
 
 int64_t fixed_offset(const struct address *address)
 {
-    return (int64_t)((uint64_t)address->base.constant + (uint64_t)address->index.constant * (uint64_t)address->scale);
+    return (int64_t)((uint64_t)address->base.constant +
+                     (uint64_t)address->index.constant * (uint64_t)address->scale);
 }
 
 static bool are_neighbours(const struct plan *plan, ir_ref first, ir_ref second)
@@ -42,7 +43,8 @@ static bool are_neighbours(const struct plan *plan, ir_ref first, ir_ref second)
     const struct ir_inst *x = ir_at(plan->fn, first), *y = ir_at(plan->fn, second);
     const struct address *a = plan->values[first].address, *b = plan->values[second].address;
     if (x->op != y->op || x->access.size != y->access.size || x->access.space != y->access.space ||
-        x->access.is_signed != y->access.is_signed || x->access.alias_class != y->access.alias_class || y->access.is_volatile)
+        x->access.is_signed != y->access.is_signed || x->access.alias_class != y->access.alias_class ||
+        y->access.is_volatile)
         return false;
     uint64_t distance = (uint64_t)fixed_offset(a) - (uint64_t)fixed_offset(b);
     distance = MIN(distance, 0 - distance);
@@ -81,19 +83,36 @@ static void gather_bundle(struct plan *plan, const ir_ref *first, const ir_ref *
             break;
     }
     ir_ref leader = inst->op == OP_LOAD ? *first : VEC_LAST(bundle);
-    VEC_FOR_EACH(member, bundle)
+    VEC_FOR_EACH (member, bundle)
         plan->values[*member].address->leader = leader;
     plan->values[leader].address->bundle = bundle;
 }
 
 void bundle_accesses(struct plan *plan)
 {
-    VEC_FOR_EACH(block, plan->fn->blocks)
-        VEC_FOR_EACH(ref, block->insts) {
+    VEC_FOR_EACH (block, plan->fn->blocks)
+        VEC_FOR_EACH (ref, block->insts) {
             const struct ir_inst *inst = ir_at(plan->fn, *ref);
             const struct address *address = plan->values[*ref].address;
             if (address && inst->op != OP_ATOMIC && !inst->access.is_volatile && address->leader == *ref &&
                 address->bundle.count == 1 && stride_of(plan, address) > inst->access.size)
                 gather_bundle(plan, ref, ref + MIN(WINDOW, block->insts.items + block->insts.count - ref));
         }
+}
+
+bool is_record(const struct plan *plan, ir_ref access)
+{
+    const struct ir_inst *inst = ir_at(plan->fn, access);
+    const struct address *leader = plan->values[plan->values[access].address->leader].address;
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    VEC_FOR_EACH (member, leader->bundle) {
+        low = MIN(low, fixed_offset(plan->values[*member].address));
+        high = MAX(high, fixed_offset(plan->values[*member].address));
+    }
+    uint64_t span = (uint64_t)high - (uint64_t)low + 4, count = leader->bundle.count;
+    /* Without mask registers, a store to a part of a vector is slow. */
+    bool stores_part = inst->op == OP_STORE && !plan->machine.has_mask_registers &&
+                       (span != 4 * count || count % plan->slicing.lanes);
+    return inst->access.size == 4 && count >= 3 && span <= 8 * count && !stores_part &&
+           !(leader->may_wrap && !leader->is_indexed);
 }

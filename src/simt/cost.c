@@ -4,9 +4,12 @@ enum {
     WINDOW = 150, /* operations that the processor overlaps by itself */
     TRIPS = 16,   /* that a loop is taken to make */
     LOOP_OVERHEAD = 5,
-    GATHER_WORK = 60,
+    GATHER_WORK = 4, /* for each lane */
+    LOCK_WORK = 40,
+    MISPREDICTION = 16,
     DIVIDE_WORK = 12,
     LEAP_CYCLES = 100,
+    RAGGED_WASTE = 3,
     SPARE_REGISTERS = 2,
     MASK_REGISTERS = 6,
     POINTER_REGISTERS = 8,
@@ -38,12 +41,16 @@ static unsigned registers_of(const struct plan *plan, ir_ref ref)
     return type == IR_BOOL && plan->machine.has_mask_registers ? 0 : (ir_element_bits(type) + 31) / 32;
 }
 
-static bool is_gather(const struct plan *plan, const struct address *address)
+static bool is_gather(const struct plan *plan, ir_ref ref)
 {
-    bool is_loaded = false;
-    for (unsigned i = 0; address && i < address->index.count; i++)
-        is_loaded |= plan->values[address->index.terms[i].value].is_loaded;
-    return is_loaded;
+    const struct address *address = plan->values[ref].address;
+    if (!address || !(address->varies & BY_LANE) || is_small_table(plan, ref))
+        return false;
+    uint64_t reach = ((uint64_t)address->pattern[plan->slicing.lanes / 4] - (uint64_t)address->pattern[0]) *
+                     (uint64_t)address->scale;
+    uint64_t members = plan->values[address->leader].address->bundle.count;
+    return address->is_scattered || MIN(reach, 0 - reach) > MAX(members, 2) * 2 * plan->slicing.lanes *
+                                                                ir_at(plan->fn, ref)->access.size / 4;
 }
 
 static bool divides(const struct ir_inst *inst)
@@ -51,12 +58,18 @@ static bool divides(const struct ir_inst *inst)
     return inst->op == OP_FDIV || inst->op == OP_FSQRT || (inst->op >= OP_DIV_S && inst->op <= OP_REM_U);
 }
 
-unsigned work_of(const struct plan *plan, ir_ref ref)
+/* In simple operations, for one slice. */
+static unsigned work_of(const struct plan *plan, ir_ref ref)
 {
     const struct ir_inst *inst = ir_at(plan->fn, ref);
     const struct address *address = plan->values[ref].address;
-    if (inst->op == OP_ATOMIC || is_gather(plan, address))
-        return GATHER_WORK;
+    unsigned lanes = plan->slicing.lanes;
+    if (inst->op == OP_ATOMIC)
+        return inst->access.space == IR_SPACE_GROUP || !address->varies ? 3 * lanes : LOCK_WORK * lanes;
+    if (is_gather(plan, ref))
+        return (is_record(plan, ref) ? 1 : GATHER_WORK) * lanes;
+    if (address && (address->varies & BY_LANE) && (address->is_indexed || plan->slicing.is_flat))
+        return 3;
     if (divides(inst))
         return DIVIDE_WORK;
     if (inst->op == OP_FRSQRT || inst->op == OP_FRCP || inst->op == OP_MULHI_S || inst->op == OP_MULHI_U)
@@ -113,6 +126,7 @@ static void note_value(struct modeller *m, uint32_t scope_number, ir_ref ref)
     unsigned class = class_of(value->varies), work = work_of(plan, ref);
     scope->work[class][port_of(plan, ref)] += work;
     m->model.size[class] += MIN(work, 6);
+    m->model.gathers |= is_gather(plan, ref);
     if (value->address)
         note_address(scope, plan, ref);
     if (value->is_saved)
@@ -136,6 +150,19 @@ static void time_value(struct modeller *m, ir_ref ref, uint32_t first_block, boo
     m->ready[ref] = m->plan->values[ref].is_needed && varies(m->plan, ref) ? ready : 0;
 }
 
+/* A bound that was loaded before the loop, such as the end of a sparse row. */
+static bool is_bounded_by_memory(const struct plan *plan, ir_ref condition, const struct ir_block *header)
+{
+    const struct ir_inst *test = ir_at(plan->fn, condition);
+    for (unsigned i = 0; ir_has_flag(test, OPF_COMPARES) && i < 2; i++) {
+        const struct ir_inst *side = ir_at(plan->fn, test->args[i]);
+        if (plan->values[test->args[i]].is_loaded &&
+            (side->op == OP_LOAD || ir_block_at(plan->fn, side->block) < header))
+            return true;
+    }
+    return false;
+}
+
 static void finish_loop(struct modeller *m, struct scope *scope, const struct ir_block *header)
 {
     const struct plan *plan = m->plan;
@@ -146,6 +173,7 @@ static void finish_loop(struct modeller *m, struct scope *scope, const struct ir
     scope->diverges = (varies(plan, condition) & BY_LANE) && !plan->values[condition].is_geometric;
     if (!scope->diverges)
         return;
+    scope->is_ragged = is_bounded_by_memory(plan, condition, header);
     scope->masks[class_of(varies(plan, condition))]++;
     VEC_FOR_EACH (result, ir_block_at(plan->fn, header->latch + 1)->phis) {
         scope->registers[class_of(varies(plan, *result))] += registers_of(plan, *result);
@@ -169,6 +197,20 @@ static void find_peak_pressure(const struct modeller *m, struct scope *scope, ui
     }
 }
 
+static void note_branch(struct modeller *m, struct scope *scope, const struct ir_block *block)
+{
+    unsigned ways = varies(m->plan, block->condition);
+    if (!ways || m->plan->values[block->condition].is_geometric)
+        return;
+    m->model.branches_on_data = true;
+    if (ways & BY_LANE) {
+        scope->work[class_of(ways)][PORT_VECTOR] += 1;
+        scope->masks[class_of(ways)] |= 1;
+    } else {
+        scope->stalls += is_if_head(block) ? MISPREDICTION / 6.0 : (double)MISPREDICTION / TRIPS;
+    }
+}
+
 static void add_scope(struct modeller *m, uint32_t first, uint32_t end, double frequency, bool is_loop)
 {
     const struct plan *plan = m->plan;
@@ -188,11 +230,7 @@ static void add_scope(struct modeller *m, uint32_t first, uint32_t end, double f
             note_value(m, number, ref);
             latency = MAX(latency, m->ready[ref]);
         }
-        struct scope *scope = &m->model.scopes.items[number];
-        if ((varies(plan, block->condition) & BY_LANE) && !plan->values[block->condition].is_geometric) {
-            scope->work[class_of(varies(plan, block->condition))][PORT_VECTOR] += 1;
-            scope->masks[class_of(varies(plan, block->condition))] |= 1;
-        }
+        note_branch(m, &m->model.scopes.items[number], block);
     }
     struct scope *scope = &m->model.scopes.items[number];
     scope->latency = latency;
@@ -208,7 +246,10 @@ struct cost_model model_region(const struct plan *plan, const struct region *reg
     m.first_position = region->first ? plan->end_of[region->first - 1] + 1 : 0;
     m.pressure = arena_alloc(plan->fn->arena, plan->end_of[region->end - 1] - m.first_position + 1,
                              sizeof *m.pressure);
-    add_scope(&m, region->first, region->end, 1, false);
+    double frequency = 1;
+    for (uint32_t depth = ir_block_at(plan->fn, region->first)->loop_depth; depth > 0; depth--)
+        frequency = MIN(frequency * TRIPS, 1e9);
+    add_scope(&m, region->first, region->end, frequency, false);
     return m.model;
 }
 
@@ -246,7 +287,8 @@ static double cycles_in(const struct scope *scope, struct simt_machine machine, 
     double cycles = MAX(slowest, latency) + 0.1 * MIN(slowest, latency) + 0.05 * total + 20 * spilled;
     /* Neighbouring rows are more alike than slices side by side, so lanes wait less for each other. */
     double waiting = scope->diverges ? 1 + 0.05 * copies[1] + 0.025 * copies[2] : 1;
-    return cycles * waiting + (scope->leaps ? LEAP_CYCLES : 0);
+    return cycles * waiting * (scope->is_ragged ? RAGGED_WASTE : 1) + scope->stalls +
+           (scope->leaps ? LEAP_CYCLES : 0);
 }
 
 double cycles_per_slice(const struct cost_model *model, unsigned across, unsigned down)

@@ -15,6 +15,8 @@ struct scope {
     unsigned registers[VALUE_CLASSES]; /* at the most crowded point */
     unsigned masks[VALUE_CLASSES];     /* that are live all through it */
     unsigned row_pointers;             /* bases that each row of slices needs one of */
+    double stalls;                     /* cycles lost to mispredicted branches */
+    bool is_ragged;                    /* its lanes' trip counts come straight from memory */
     bool diverges;                     /* as the data decides */
     bool leaps;                        /* through memory, so that longer runs are worth having */
 };
@@ -23,11 +25,9 @@ struct cost_model {
     const struct plan *plan;
     VEC(struct scope) scopes; /* the region's own comes first */
     double size[VALUE_CLASSES];
+    bool gathers, branches_on_data;
 };
 
 /* `ready` is scratch space with an element for each value. */
 struct cost_model model_region(const struct plan *plan, const struct region *region, uint32_t *ready);
 double cycles_per_slice(const struct cost_model *model, unsigned across, unsigned down);
-
-/* In simple operations, for one slice. */
-unsigned work_of(const struct plan *plan, ir_ref ref);

@@ -32,6 +32,9 @@ ir_ref lanes_with_const(struct lanes lanes, enum ir_op op, ir_ref x, uint64_t bi
 ir_ref lanes_convert(struct lanes lanes, enum ir_op op, ir_type element, ir_ref x);
 ir_ref lanes_select(struct lanes lanes, ir_ref condition, ir_ref if_true, ir_ref if_false);
 
+/* division.c: a quotient or remainder, given as to lanes_emit. */
+ir_ref widen_division(struct lanes lanes, struct ir_inst inst);
+
 /* OP_ANY or OP_ALL, of a boolean vector or scalar. */
 ir_ref lanes_test(struct ir_builder *b, enum ir_op op, ir_ref mask);
 ir_ref lanes_bits(struct lanes lanes, ir_ref mask);

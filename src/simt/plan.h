@@ -47,10 +47,11 @@ struct address {
     struct linear base, index;
     int64_t scale, pattern[IR_MAX_LANES];
     uint8_t extension;
-    uint8_t varies;   /* all together */
-    bool is_indexed;  /* a term of the index differs by lane, in a way that is known only at run time */
-    bool may_wrap;    /* the index may overflow between one lane and the next */
-    struct term leap; /* how far it moves in each iteration of a grid-stride loop; else IR_NONE */
+    uint8_t varies;    /* all together */
+    bool is_indexed;   /* a term of the index differs by lane, in a way that is known only at run time */
+    bool is_scattered; /* and is unlikely to be consecutive */
+    bool may_wrap;     /* the index may overflow between one lane and the next */
+    struct term leap;  /* how far it moves in each iteration of a grid-stride loop; else IR_NONE */
     /* Accesses to the fields of one structure are made together, where the leader stands. */
     ir_ref leader;
     ir_ref_vec bundle; /* of the leader: in program order */
@@ -96,6 +97,8 @@ struct plan {
     uint32_t *region_of; /* by block */
     uint32_t *end_of;    /* by block: the position of its exit */
     VEC(struct region) regions;
+    double cycles;     /* for a tile, by the cost model */
+    bool wastes_lanes; /* so another slicing may be better */
     uint64_t private_offset, private_stride, frame_size;
 };
 
@@ -103,7 +106,8 @@ struct plan {
 enum {
     FRAME_UNIT_ID = 0,
     FRAME_SCRATCH_WORD = 4,
-    FRAME_LANE_ARRAYS = 256,
+    FRAME_NOWHERE = 256, /* may be read and written at will, for 128 bytes to either side */
+    FRAME_LANE_ARRAYS = 512,
     LANE_ARRAY_SIZE = 8 * MAX_SLICES * IR_MAX_LANES,
     FRAME_SLOTS = FRAME_LANE_ARRAYS + 4 * LANE_ARRAY_SIZE
 };
@@ -141,8 +145,12 @@ static inline uint64_t padded_item_count(const struct slicing *slicing)
     return (uint64_t)slicing->lanes * slicing->count[0] * slicing->count[1] * slicing->count[2];
 }
 
-/* specialize.c: sets slicing and fn. False if the program nests too deeply. */
-bool specialize(struct plan *plan, const struct ir_func *lifted, unsigned lanes);
+/* specialize.c. `step` is what rows are padded to. */
+struct slicing slice_rows(struct simt_shape shape, unsigned lanes, unsigned step);
+struct slicing slice_tile(const struct ir_kernel *kernel, struct simt_shape shape, unsigned lanes);
+
+/* Sets fn. False if the program nests too deeply. */
+bool specialize(struct plan *plan, const struct ir_func *lifted);
 ir_ref current_size(struct ir_builder *b, ir_ref grid_size, ir_ref id, uint32_t tile);
 
 /* yield.c */
@@ -164,6 +172,10 @@ bool simplify_loops(struct plan *plan);
 /* address.c and bundle.c */
 void analyse_addresses(struct plan *plan);
 void bundle_accesses(struct plan *plan);
+
+/* Is the access better made from a whole variable in registers? Or, lane by lane, with its bundle? */
+bool is_small_table(const struct plan *plan, ir_ref access);
+bool is_record(const struct plan *plan, ir_ref access);
 
 /* The bytes by which an address's constants move it, if its index does not wrap. */
 int64_t fixed_offset(const struct address *address);
@@ -187,8 +199,7 @@ bool needs_copy(const struct plan *plan, ir_ref phi, unsigned edge);
 /* coverage.c: sets is_uniform, bound and row_slices. */
 void find_coverage(struct plan *plan);
 
-/* width.c */
-bool prefers_one_lane(const struct plan *plan);
+/* width.c: also sets cycles and wastes_lanes. */
 void choose_wavefronts(struct plan *plan);
 
 /* widen.c */

@@ -1,37 +1,58 @@
+/* The order of the passes, and the choice among ways to slice a tile. */
 #include "ir/cfg.h"
 #include "ir/structure.h"
 #include "simt/plan.h"
 
-static bool analyse(struct plan *plan, const struct ir_func *lifted, unsigned lanes)
+/* False if the program nests too deeply. */
+static bool make_plan(struct plan *plan, const struct ir_func *lifted, struct slicing slicing)
 {
-    if (!specialize(plan, lifted, lanes))
+    plan->slicing = slicing;
+    if (!specialize(plan, lifted))
         return false;
     find_regions(plan);
     analyse_divergence(plan);
     if (simplify_loops(plan))
         analyse_divergence(plan);
+    if (!barriers_are_uniform(plan))
+        return true;
     analyse_addresses(plan);
     bundle_accesses(plan);
     find_needed_values(plan);
+    assign_slots(plan);
+    find_coverage(plan);
+    choose_wavefronts(plan);
+    place_private_memory(plan);
     return true;
 }
 
-static bool make_plan(struct plan *plan, struct ir_func *lifted)
+static void try_instead(struct plan *plan, const struct ir_func *lifted, struct slicing slicing)
+{
+    struct plan other = {.machine = plan->machine, .shape = plan->shape};
+    if (make_plan(&other, lifted, slicing) && barriers_are_uniform(&other) && other.cycles < plan->cycles)
+        *plan = other;
+}
+
+static bool make_best_plan(struct plan *plan, struct ir_func *lifted)
 {
     const struct ir_kernel *kernel = lifted->kernel;
-    unsigned lanes = plan->machine.lanes, pinned = plan->shape.width.lanes;
+    struct simt_width pinned = plan->shape.width;
     /* Alone, a work-item may even wait for a lock that its neighbour would hold in the same wavefront. */
-    if (!kernel->observes_wave && (pinned == 1 || kernel->can_wait))
-        lanes = 1;
-    if (!analyse(plan, lifted, lanes))
+    unsigned lanes =
+        !kernel->observes_wave && (pinned.lanes == 1 || kernel->can_wait) ? 1 : plan->machine.lanes;
+    struct slicing slicing = slice_tile(kernel, plan->shape, lanes);
+    if (!make_plan(plan, lifted, slicing))
         return false;
-    if (lanes > 1 && !pinned && !kernel->observes_wave && prefers_one_lane(plan) &&
-        !analyse(plan, lifted, lanes = 1))
-        return false;
-    if (barriers_are_uniform(plan))
+    if (!barriers_are_uniform(plan)) {
+        yield_at_barriers(lifted);
+        if (!make_plan(plan, lifted, slicing))
+            return false;
+    }
+    if (lanes == 1 || pinned.lanes || kernel->observes_wave || !plan->wastes_lanes)
         return true;
-    yield_at_barriers(lifted);
-    return analyse(plan, lifted, lanes);
+    if (slicing.is_flat && plan->shape.extent[0] > 1)
+        try_instead(plan, lifted, slice_rows(plan->shape, lanes, lanes));
+    try_instead(plan, lifted, slice_tile(kernel, plan->shape, 1));
+    return true;
 }
 
 struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machine, struct simt_shape shape,
@@ -40,7 +61,7 @@ struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machi
     struct simt_program failure = {0};
     struct plan plan = {.machine = machine, .shape = shape};
     ir_make_reducible(lifted);
-    if (!make_plan(&plan, lifted)) {
+    if (!make_best_plan(&plan, lifted)) {
         diag_error(diag, lifted->kernel->locs.items[1],
                    "branches and loops in kernel '%s' nest past the limit of %d", lifted->kernel->name,
                    IR_MAX_NESTING);
@@ -48,11 +69,6 @@ struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machi
     }
     if (!observer.see(observer.context, "structuring", plan.fn))
         return failure;
-
-    assign_slots(&plan);
-    find_coverage(&plan);
-    choose_wavefronts(&plan);
-    place_private_memory(&plan);
     struct ir_func *wide = widen(&plan);
     ir_clean(wide);
     return observer.see(observer.context, "widening", wide) ? (struct simt_program){wide, plan.frame_size}

@@ -9,19 +9,28 @@
 
 enum { SMALL_GRID = 1 << 30 };
 
-static struct slicing slice_tile(const struct ir_kernel *kernel, struct simt_shape shape, unsigned lanes)
+static uint32_t most_along(struct simt_shape shape, unsigned d)
 {
-    uint32_t size[3];
-    for (unsigned d = 0; d < 3; d++)
-        size[d] = shape.extent[d] ? shape.extent[d] : shape.tile[d];
+    return shape.extent[d] ? shape.extent[d] : shape.tile[d];
+}
+
+struct slicing slice_rows(struct simt_shape shape, unsigned lanes, unsigned step)
+{
+    uint32_t padded = (uint32_t)round_up(most_along(shape, 0), step);
+    return (struct slicing){
+        lanes, false, shape.extent[0], {padded / lanes, most_along(shape, 1), most_along(shape, 2)}};
+}
+
+struct slicing slice_tile(const struct ir_kernel *kernel, struct simt_shape shape, unsigned lanes)
+{
     /* A wavefront that the kernel can see is a run of flat ids, so only the last row may be padded. */
     unsigned step = kernel->observes_wave ? kernel->wave_size : lanes;
-    uint32_t padded = (uint32_t)round_up(size[0], step);
-    bool is_dynamic = !shape.extent[0] || !shape.extent[1] || !shape.extent[2];
-    bool rows_fill = kernel->observes_wave ? padded == size[0] : 2 * size[0] > padded;
-    if (rows_fill || is_dynamic || size[1] * size[2] == 1)
-        return (struct slicing){lanes, false, shape.extent[0], {padded / lanes, size[1], size[2]}};
-    uint32_t total = size[0] * size[1] * size[2];
+    struct slicing rows = slice_rows(shape, lanes, step);
+    uint32_t padded = rows.count[0] * lanes,
+             total = (uint32_t)shape.extent[0] * shape.extent[1] * shape.extent[2];
+    bool rows_fill = kernel->observes_wave ? padded == rows.row_length : 2 * rows.row_length > padded;
+    if (rows_fill || total == 0 || total == rows.row_length)
+        return rows;
     return (struct slicing){lanes, true, total, {(uint32_t)round_up(total, step) / lanes, 1, 1}};
 }
 
@@ -38,7 +47,8 @@ static ir_ref slice_lane(const struct plan *plan, struct ir_builder *b)
 static ir_ref slice_origin(const struct plan *plan, struct ir_builder *b, unsigned d)
 {
     unsigned step = d ? 1 : plan->slicing.lanes;
-    return bounded_query(b, IR_Q_SLICE_ORIGIN + d, 0, (int64_t)(plan->slicing.count[d] - 1) * step, log2_floor(step));
+    return bounded_query(b, IR_Q_SLICE_ORIGIN + d, 0, (int64_t)(plan->slicing.count[d] - 1) * step,
+                         log2_floor(step));
 }
 
 /* `start` plus the place in the row. The lane is added last, where folding looks for it. */
@@ -65,7 +75,8 @@ static ir_ref id_from(const struct plan *plan, struct ir_builder *b, ir_ref star
     return ir_binary(b, OP_ADD, start, id);
 }
 
-static ir_ref grid_query(const struct plan *plan, struct ir_builder *b, unsigned query, int64_t low, int64_t high)
+static ir_ref grid_query(const struct plan *plan, struct ir_builder *b, unsigned query, int64_t low,
+                         int64_t high)
 {
     return plan->shape.is_large ? ir_query(b, query) : bounded_query(b, query, low, high, 0);
 }
@@ -90,11 +101,13 @@ static ir_ref global_offset(const struct plan *plan, struct ir_builder *b, unsig
                            .flags = IR_INVARIANT,
                            .args = {ir_query(b, IR_Q_KERNARG_BASE)},
                            .imm = (uint64_t)b->fn->kernel->global_offset_at + 8 * (uint64_t)d};
-    load.access = (struct ir_access){.space = IR_SPACE_CONSTANT, .size = plan->shape.is_large ? 8 : 4, .alignment = 4};
+    load.access =
+        (struct ir_access){.space = IR_SPACE_CONSTANT, .size = plan->shape.is_large ? 8 : 4, .alignment = 4};
     if (plan->shape.is_large)
         return ir_emit(b, load);
     /* The low word is all of it. */
-    return ir_convert(b, OP_SEXT, IR_I64, ir_assume(b, ir_emit(b, load), (struct ir_range){0, SMALL_GRID - 1, 0}));
+    return ir_convert(b, OP_SEXT, IR_I64,
+                      ir_assume(b, ir_emit(b, load), (struct ir_range){0, SMALL_GRID - 1, 0}));
 }
 
 static ir_ref answer(const struct plan *plan, struct ir_builder *b, unsigned query)
@@ -105,11 +118,13 @@ static ir_ref answer(const struct plan *plan, struct ir_builder *b, unsigned que
     case IR_Q_LOCAL_ID: return id_from(plan, b, ir_i32(b, 0), d);
     case IR_Q_GROUP_ID: return tile_id(plan, b, d);
     case IR_Q_ABSOLUTE_ID: return id_from(plan, b, ir_with_const(b, OP_MUL, tile_id(plan, b, d), tile), d);
-    case IR_Q_GROUP_SIZE: return kernel->observes_group ? ir_i32(b, tile) : bounded_query(b, query, 1, UINT16_MAX, 0);
+    case IR_Q_GROUP_SIZE:
+        return kernel->observes_group ? ir_i32(b, tile) : bounded_query(b, query, 1, UINT16_MAX, 0);
     case IR_Q_GRID_SIZE:
     case IR_Q_GROUP_COUNT: return grid_query(plan, b, query, 1, SMALL_GRID);
     case IR_Q_GLOBAL_OFFSET: return global_offset(plan, b, d);
-    case IR_Q_LANE_ID: return ir_with_const(b, OP_AND, along_row(plan, b, ir_i32(b, 0)), kernel->wave_size - 1);
+    case IR_Q_LANE_ID:
+        return ir_with_const(b, OP_AND, along_row(plan, b, ir_i32(b, 0)), kernel->wave_size - 1);
     case IR_Q_PRIVATE_BYTES: return ir_i32(b, kernel->private_size);
     case IR_Q_CURRENT_SIZE: {
         if (plan->shape.extent[d])
@@ -126,7 +141,8 @@ static ir_ref answer(const struct plan *plan, struct ir_builder *b, unsigned que
 }
 
 /* Word w of a lane's private memory lies at word w * lanes + lane of its slice's. */
-static ir_ref access_interleaved(const struct plan *plan, struct ir_builder *b, struct ir_inst inst, ir_ref offset)
+static ir_ref access_interleaved(const struct plan *plan, struct ir_builder *b, struct ir_inst inst,
+                                 ir_ref offset)
 {
     ir_ref word = inst.access.size == 4 ? offset : ir_with_const(b, OP_AND, offset, ~UINT64_C(3));
     ir_ref address = ir_with_const(b, OP_MUL, word, plan->slicing.lanes);
@@ -138,11 +154,13 @@ static ir_ref access_interleaved(const struct plan *plan, struct ir_builder *b, 
 }
 
 /* What may cross a word goes piece by piece. */
-static ir_ref access_in_pieces(const struct plan *plan, struct ir_builder *b, struct ir_inst inst, ir_ref offset,
-                               unsigned piece_size)
+static ir_ref access_in_pieces(const struct plan *plan, struct ir_builder *b, struct ir_inst inst,
+                               ir_ref offset, unsigned piece_size)
 {
-    ir_type type = inst.op == OP_STORE ? ir_type_of(b->fn, inst.args[2]) : inst.type, integer = ir_integer_like(type);
-    ir_ref whole = inst.op == OP_STORE ? ir_convert(b, OP_BITCAST, integer, inst.args[2]) : ir_const(b, integer, 0);
+    ir_type type = inst.op == OP_STORE ? ir_type_of(b->fn, inst.args[2]) : inst.type,
+            integer = ir_integer_like(type);
+    ir_ref whole =
+        inst.op == OP_STORE ? ir_convert(b, OP_BITCAST, integer, inst.args[2]) : ir_const(b, integer, 0);
     struct ir_inst piece = inst;
     piece.type = inst.op == OP_STORE ? IR_VOID : IR_I32;
     piece.access.size = piece.access.alignment = (uint8_t)piece_size;
@@ -153,7 +171,8 @@ static ir_ref access_in_pieces(const struct plan *plan, struct ir_builder *b, st
             piece.args[2] = ir_convert(b, OP_TRUNC, IR_I32, ir_with_const(b, OP_SHR_U, whole, 8 * at));
         ir_ref loaded = access_interleaved(plan, b, piece, ir_with_const(b, OP_ADD, offset, at));
         if (inst.op == OP_LOAD)
-            whole = ir_binary(b, OP_OR, whole, ir_with_const(b, OP_SHL, ir_convert(b, OP_ZEXT, integer, loaded), 8 * at));
+            whole = ir_binary(b, OP_OR, whole,
+                              ir_with_const(b, OP_SHL, ir_convert(b, OP_ZEXT, integer, loaded), 8 * at));
     }
     return ir_convert(b, OP_BITCAST, type, ir_extend(b, whole, 8 * inst.access.size, inst.access.is_signed));
 }
@@ -182,11 +201,22 @@ static bool is_plain_atomic(const struct ir_inst *inst)
            (inst->access.order == IR_RELAXED || inst->access.space == IR_SPACE_GROUP);
 }
 
+static bool is_unit_stride(const struct plan *plan, const struct ir_kernel *kernel,
+                           const struct ir_inst *load)
+{
+    for (unsigned i = 0; i < kernel->strides.count; i++)
+        if (kernel->strides.offsets[i] == load->imm && kernel->strides.sizes[i] == load->access.size)
+            return plan->shape.unit_strides >> i & 1;
+    return false;
+}
+
 static ir_ref rewrite(const void *context, struct ir_builder *b, struct ir_inst inst)
 {
     const struct plan *plan = context;
     if (inst.op == OP_QUERY)
         return answer(plan, b, (unsigned)inst.imm);
+    if (inst.flags & IR_INVARIANT && is_unit_stride(plan, b->fn->kernel, &inst))
+        return ir_const(b, inst.type, 1);
     /* A group runs on one thread, in program order. */
     if (inst.op == OP_FENCE && inst.access.scope <= IR_SCOPE_GROUP)
         return IR_NONE;
@@ -199,12 +229,11 @@ static ir_ref rewrite(const void *context, struct ir_builder *b, struct ir_inst 
     return inst.access.space == IR_SPACE_PRIVATE ? access_private(plan, b, inst) : ir_emit(b, inst);
 }
 
-bool specialize(struct plan *plan, const struct ir_func *lifted, unsigned lanes)
+bool specialize(struct plan *plan, const struct ir_func *lifted)
 {
-    struct slicing slicing = slice_tile(lifted->kernel, plan->shape, lanes);
+    struct slicing slicing = plan->slicing;
     uint32_t private_size = lifted->kernel->private_size;
-    plan->slicing = slicing;
-    plan->every_way = (lanes > 1 ? BY_LANE : 0) | (slicing.count[0] > 1 ? BY_X : 0) |
+    plan->every_way = (slicing.lanes > 1 ? BY_LANE : 0) | (slicing.count[0] > 1 ? BY_X : 0) |
                       (slicing.count[1] * slicing.count[2] > 1 ? BY_ROW : 0);
     plan->private_stride = round_up(private_size, MAX(lifted->kernel->private_alignment, 4));
     plan->item = ir_start(lifted->arena, lifted->kernel);

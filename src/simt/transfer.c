@@ -165,6 +165,36 @@ static ir_ref assemble(const struct cover *cover, const ir_ref vectors[], const 
     return result;
 }
 
+static ir_ref pick_from_pair(struct ir_builder *b, ir_ref x, ir_ref y, bool zips, unsigned which)
+{
+    ir_type type = ir_type_of(b->fn, x);
+    uint64_t indices[IR_MAX_LANES], lanes = ir_lanes(type);
+    for (uint64_t lane = 0; lane < lanes; lane++)
+        indices[lane] = zips ? which * lanes / 2 + lane / 2 + lane % 2 * lanes : 2 * lane + which;
+    return ir_emit(b, (struct ir_inst){.op = OP_PERMUTE2,
+                                       .type = type,
+                                       .args = {x, y, ir_lane_consts(b, ir_integer_like(type), indices)}});
+}
+
+/* Between `count` vectors that hold records of as many fields, one after another, and a vector for each
+ * field. Each round splits the even elements from the odd, or zips them together again. */
+static void transpose(struct ir_builder *b, ir_ref vectors[], unsigned count, bool to_records)
+{
+    for (unsigned round = 1; round < count; round *= 2) {
+        ir_ref next[MAX_BLOCKS];
+        for (size_t i = 0; i < count / 2; i++)
+            for (unsigned which = 0; which < 2; which++) {
+                if (to_records)
+                    next[2 * i + which] = pick_from_pair(b, vectors[i], vectors[i + count / 2], true, which);
+                else
+                    next[i + which * count / 2] =
+                        pick_from_pair(b, vectors[2 * i], vectors[2 * i + 1], false, which);
+            }
+        for (unsigned i = 0; i < count; i++)
+            vectors[i] = next[i];
+    }
+}
+
 struct anchor {
     ir_ref base;
     int64_t offset;
@@ -216,17 +246,42 @@ static ir_ref block_mask(const struct cover *cover, const struct source owners[]
     return ir_binary(b, OP_AND, on, lane_set(cover, used));
 }
 
+/* Are the blocks consecutive, and filled with one record for each lane in turn? */
+static bool holds_dense_records(const struct cover *cover)
+{
+    bool is_dense = cover->count > 1 && is_power_of_two(cover->count) && cover->count <= cover->lanes;
+    for (unsigned m = 0; m < cover->transfer->member_count; m++)
+        for (unsigned lane = 0; lane < cover->lanes; lane++)
+            is_dense &= cover->elements[m][lane] == cover->elements[m][0] + (int32_t)(lane * cover->count) &&
+                        cover->elements[m][0] - cover->starts[0] < (int32_t)cover->count;
+    return is_dense;
+}
+
 static void transfer_blocks(const struct cover *cover, struct anchor anchor, ir_ref mask, ir_ref values[])
 {
     const struct transfer *transfer = cover->transfer;
     ir_ref blocks[MAX_BLOCKS];
+    bool is_dense = holds_dense_records(cover);
+    if (is_dense && transfer->is_store) {
+        for (unsigned i = 0; i < cover->count; i++)
+            blocks[i] = values[0];
+        for (unsigned m = 0; m < transfer->member_count; m++)
+            blocks[cover->elements[m][0] - cover->starts[0]] = values[m];
+        transpose(transfer->lanes.b, blocks, cover->count, true);
+    }
     for (unsigned i = 0; i < cover->count; i++) {
         struct source owners[IR_MAX_LANES];
         find_owners(cover, cover->starts[i], owners);
-        ir_ref stored = transfer->is_store ? assemble(cover, values, owners) : IR_NONE;
+        ir_ref stored = IR_NONE;
+        if (transfer->is_store)
+            stored = is_dense ? blocks[i] : assemble(cover, values, owners);
         blocks[i] = access_at(cover, anchor, cover->starts[i], block_mask(cover, owners, mask), stored);
     }
-    for (unsigned m = 0; !transfer->is_store && m < transfer->member_count; m++) {
+    if (transfer->is_store)
+        return;
+    if (is_dense)
+        transpose(transfer->lanes.b, blocks, cover->count, false);
+    for (unsigned m = 0; m < transfer->member_count; m++) {
         struct source sources[IR_MAX_LANES];
         for (unsigned lane = 0; lane < cover->lanes; lane++) {
             unsigned block = cover->count - 1;
@@ -235,7 +290,8 @@ static void transfer_blocks(const struct cover *cover, struct anchor anchor, ir_
             sources[lane] =
                 (struct source){(uint8_t)block, (uint8_t)(cover->elements[m][lane] - cover->starts[block])};
         }
-        values[m] = assemble(cover, blocks, sources);
+        values[m] =
+            is_dense ? blocks[cover->elements[m][0] - cover->starts[0]] : assemble(cover, blocks, sources);
     }
 }
 
@@ -258,4 +314,58 @@ void emit_transfer(const struct transfer *transfer, ir_ref start, int64_t offset
         for (unsigned m = 0; !transfer->is_store && m < transfer->member_count; m++)
             values[m] = part ? lanes_concat(b, values[m], parts[m]) : parts[m];
     }
+}
+
+/* The members from the one at byte `first` on that one register can hold. Returns where the rest begin. */
+static int64_t transfer_record_part(const struct transfer *transfer, struct anchor addresses, int64_t first,
+                                    ir_ref values[])
+{
+    struct ir_builder *b = transfer->lanes.b;
+    struct cover cover = {.transfer = transfer, .lanes = transfer->lanes.count};
+    ir_ref vectors[MAX_BLOCKS] = {IR_NONE};
+    uint64_t fields = 0;
+    int64_t rest = INT64_MAX;
+    for (unsigned m = 0; m < transfer->member_count; m++) {
+        int64_t field = (transfer->member_offsets[m] - first) / 4;
+        if (field >= cover.lanes) {
+            rest = MIN(rest, transfer->member_offsets[m]);
+        } else if (field >= 0) {
+            fields |= UINT64_C(1) << field;
+            vectors[field] = values[m];
+        }
+    }
+    unsigned width = fields > 1 ? 2U << log2_floor(log2_floor(fields)) : 1, per_vector = cover.lanes / width;
+    for (unsigned field = 1; transfer->is_store && field < width; field++)
+        vectors[field] = vectors[field] ? vectors[field] : vectors[0];
+    if (transfer->is_store)
+        transpose(b, vectors, width, true);
+    else
+        fields = low_bits(log2_floor(fields) + 1);
+
+    for (unsigned lane = 0; lane < cover.lanes; lane++) {
+        unsigned shift = lane % per_vector * width;
+        ir_ref address = lanes_load(transfer->lanes, IR_I64, addresses.base,
+                                    (uint64_t)addresses.offset + 8 * (uint64_t)lane);
+        ir_ref on = lane_set(&cover, fields << shift), *vector = &vectors[lane / per_vector];
+        ir_ref loaded = access_at(&cover, (struct anchor){address, first}, -(int32_t)shift, on,
+                                  transfer->is_store ? *vector : IR_NONE);
+        if (!transfer->is_store)
+            *vector = shift ? ir_select(b, on, loaded, *vector) : loaded;
+    }
+    if (transfer->is_store)
+        return rest;
+    transpose(b, vectors, width, false);
+    for (unsigned m = 0; m < transfer->member_count; m++)
+        if (transfer->member_offsets[m] >= first && transfer->member_offsets[m] < rest)
+            values[m] = vectors[(transfer->member_offsets[m] - first) / 4];
+    return rest;
+}
+
+void transfer_records(const struct transfer *transfer, ir_ref base, uint64_t offset, ir_ref values[])
+{
+    int64_t first = 0;
+    for (unsigned m = 0; m < transfer->member_count; m++)
+        first = MIN(first, transfer->member_offsets[m]);
+    while (first != INT64_MAX)
+        first = transfer_record_part(transfer, (struct anchor){base, (int64_t)offset}, first, values);
 }

@@ -22,3 +22,7 @@ unsigned transfer_cost(const struct transfer *transfer);
 /* `values` has a vector for each member. */
 void emit_transfer(const struct transfer *transfer, ir_ref start, int64_t offset, ir_ref mask,
                    ir_ref values[]);
+
+/* For 32-bit members close together, when each lane has an address of its own: those are in an array at
+ * `base + offset`, and lane_offsets is not used. */
+void transfer_records(const struct transfer *transfer, ir_ref base, uint64_t offset, ir_ref values[]);

@@ -73,6 +73,8 @@ static ir_ref compute(struct widener *w, ir_ref ref, unsigned slice)
     for (unsigned i = 0; i < ir_op_info[inst.op].arg_count; i++)
         inst.args[i] = value_at(w, inst.args[i], slice);
     inst.flags &= IR_INVARIANT;
+    if (inst.op >= OP_DIV_S && inst.op <= OP_REM_U)
+        return widen_division(w->lanes, inst);
     ir_ref wide = inst.op == OP_QUERY ? ask(w, (unsigned)inst.imm, slice) : lanes_emit(w->lanes, inst);
     bool is_given = inst.op == OP_QUERY || inst.flags;
     return is_given && inst.type == IR_I32 ? ir_assume(w->b, wide, ir_range_of(&w->plan->item, ref)) : wide;
@@ -217,17 +219,22 @@ static ir_ref ballot(struct widener *w, ir_ref condition)
     return mask_bits(w, &holds, 0);
 }
 
+/* Only the slices that the lanes can name are permuted; if all name one lane, it is found first. */
 static ir_ref shuffle(struct widener *w, const struct ir_inst *inst, unsigned slice)
 {
     ir_ref lane = value_at(w, inst->args[1], slice), result = IR_NONE;
     ir_ref within = lanes_splat(w->lanes, lanes_with_const(w->lanes, OP_AND, lane, w->lanes.count - 1));
+    ir_ref source = lanes_with_const(w->lanes, OP_SHR_U, lane, log2_floor(w->lanes.count));
+    bool is_shared = !ir_is_vector(ir_type_of(w->b->fn, lane));
     for (unsigned s = 0; s < w->slice_count; s++) {
-        ir_ref picked =
-            ir_binary(w->b, OP_PERMUTE, lanes_splat(w->lanes, value_at(w, inst->args[0], s)), within);
-        ir_ref is_earlier = lanes_with_const(w->lanes, OP_LT_S, lane, (uint64_t)s * w->lanes.count);
-        result = s ? lanes_select(w->lanes, is_earlier, result, picked) : picked;
+        ir_ref is_named = lanes_with_const(w->lanes, OP_EQ, source, s);
+        if (ir_is_const(w->b->fn, is_named, false) && (result || s + 1 < w->slice_count))
+            continue;
+        ir_ref picked = lanes_splat(w->lanes, value_at(w, inst->args[0], s));
+        picked = is_shared ? picked : ir_binary(w->b, OP_PERMUTE, picked, within);
+        result = result ? lanes_select(w->lanes, is_named, picked, result) : picked;
     }
-    return result;
+    return is_shared ? ir_binary(w->b, OP_PERMUTE, result, within) : result;
 }
 
 void widen_inst(struct widener *w, ir_ref ref)

@@ -8,6 +8,8 @@
  */
 #include "simt/cost.h"
 
+enum { MAX_SCALAR_SLICES = 4 };
+
 /* The largest power of two that divides the slices along an axis, whose extent must be known. */
 static unsigned most_slices(const struct plan *plan, const struct region *region, unsigned d)
 {
@@ -16,14 +18,15 @@ static unsigned most_slices(const struct plan *plan, const struct region *region
                : 1;
 }
 
-static void choose_by_model(const struct plan *plan, struct region *region, uint32_t *ready)
+static void choose_by_model(const struct plan *plan, struct region *region, const struct cost_model *model)
 {
-    struct cost_model m = model_region(plan, region, ready);
-    double best = cycles_per_slice(&m, 1, 1);
+    /* Scalars have few registers, and no masks to speak of. */
+    unsigned limit = plan->slicing.lanes > 1 ? MAX_SLICES : model->branches_on_data ? 1 : MAX_SCALAR_SLICES;
+    double best = cycles_per_slice(model, 1, 1);
     for (unsigned down = 1; down <= most_slices(plan, region, 1); down *= 2)
-        for (unsigned across = 1; across <= most_slices(plan, region, 0) && across * down <= MAX_SLICES;
+        for (unsigned across = 1; across <= most_slices(plan, region, 0) && across * down <= limit;
              across *= 2) {
-            double cycles = cycles_per_slice(&m, across, down);
+            double cycles = cycles_per_slice(model, across, down);
             if (cycles < 0.97 * best) {
                 best = cycles;
                 region->across = across;
@@ -48,37 +51,21 @@ static void choose_pinned(const struct plan *plan, struct region *region, unsign
 void choose_wavefronts(struct plan *plan)
 {
     const struct ir_kernel *kernel = plan->fn->kernel;
+    const struct slicing *slicing = &plan->slicing;
     uint32_t *ready = ARENA_ARRAY(plan->fn->arena, uint32_t, plan->fn->insts.count);
+    plan->wastes_lanes = slicing->row_length && 2 * slicing->row_length < slicing->lanes;
     VEC_FOR_EACH (region, plan->regions) {
         if (region->is_uniform)
             continue;
+        struct cost_model model = model_region(plan, region, ready);
         if (kernel->observes_wave)
-            region->across = kernel->wave_size / plan->slicing.lanes;
+            region->across = kernel->wave_size / slicing->lanes;
         else if (plan->shape.width.slices && !kernel->can_wait)
             choose_pinned(plan, region, plan->shape.width.slices);
-        else if (plan->slicing.lanes > 1)
-            choose_by_model(plan, region, ready);
+        else if (!kernel->can_wait)
+            choose_by_model(plan, region, &model);
+        double slices = (double)region->row_slices * slicing->count[1] * slicing->count[2];
+        plan->cycles += slices * cycles_per_slice(&model, region->across, region->down);
+        plan->wastes_lanes |= model.gathers;
     }
-}
-
-/* Vectors lose where most of the work is gathers in a loop that the lanes leave at different times. */
-bool prefers_one_lane(const struct plan *plan)
-{
-    const struct ir_func *fn = plan->fn;
-    double vector_work = 0, scalar_work = 0;
-    uint32_t divergent_until = 0;
-    for (uint32_t b = 0; b < fn->blocks.count; b++) {
-        const struct ir_block *block = ir_block_at(fn, b);
-        if (is_loop_header(block) && plan->values[ir_block_at(fn, block->latch)->condition].is_loaded)
-            divergent_until = MAX(divergent_until, block->latch + 1);
-        double frequency = (double)(UINT64_C(1) << 4 * MIN(block->loop_depth, 8));
-        VEC_FOR_EACH (ref, block->insts)
-            if (plan->values[*ref].is_needed || is_derived(plan, *ref)) {
-                vector_work +=
-                    frequency * work_of(plan, *ref) * (b < divergent_until ? 3 : 1) / plan->slicing.lanes;
-                scalar_work += frequency * (plan->values[*ref].address ? 2 : MIN(work_of(plan, *ref), 4));
-            }
-    }
-    uint64_t items = plan->slicing.row_length ? plan->slicing.row_length : plan->shape.tile[0];
-    return scalar_work * (double)items < vector_work * plan->slicing.count[0] * plan->slicing.lanes;
 }

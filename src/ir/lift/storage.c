@@ -30,7 +30,7 @@ static uint32_t new_object(struct lifter *l, struct hsail_definition definition)
 {
     const BrigDirectiveVariable *variable = (const BrigDirectiveVariable *)definition.entry;
     struct brig_bytes name = brig_bytes(definition.module, variable->name);
-    struct ir_object object = {.name = arena_string(l->arena, name.chars, name.length),
+    struct ir_object object = {.name = arena_string(l->arena, name.chars + 1, name.length - 1),
                                .space = variable->segment == BRIG_SEGMENT_GLOBAL ? IR_SPACE_GLOBAL
                                                                                  : IR_SPACE_CONSTANT,
                                .argument = -1,

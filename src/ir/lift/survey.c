@@ -26,11 +26,11 @@ static bool *blocks_in_cycles(const struct ir_func *fn)
     return in_cycle;
 }
 
-static bool has_news(const struct ir_func *fn, ir_ref ref, const bool *is_news)
+static bool any_operand(const struct ir_func *fn, ir_ref ref, const bool *set)
 {
     struct ir_operands operands = ir_operands(fn, ref);
     for (unsigned i = 0; i < operands.count; i++)
-        if (is_news[operands.refs[i]])
+        if (set[operands.refs[i]])
             return true;
     return false;
 }
@@ -41,7 +41,7 @@ static bool spread_news(const struct ir_func *fn, const ir_ref_vec *list, bool *
     VEC_FOR_EACH (ref, *list) {
         const struct ir_inst *inst = ir_at(fn, *ref);
         bool hears = inst->op == OP_ATOMIC || (inst->op == OP_LOAD && inst->access.is_volatile);
-        if (!is_news[*ref] && (hears || has_news(fn, *ref, is_news)))
+        if (!is_news[*ref] && (hears || any_operand(fn, *ref, is_news)))
             changed = is_news[*ref] = true;
     }
     return changed;
@@ -73,6 +73,39 @@ static bool can_wait(const struct ir_func *fn, const bool *in_cycle)
     return false;
 }
 
+static void note_stride(const struct ir_func *fn, ir_ref factor)
+{
+    const struct ir_inst *load = ir_at(fn, factor);
+    struct ir_strides *strides = &fn->kernel->strides;
+    while (load->op == OP_SEXT || load->op == OP_ZEXT || load->op == OP_TRUNC)
+        load = ir_at(fn, load->args[0]);
+    if (!(load->flags & IR_INVARIANT) || ir_is_float(load->type) || strides->count == IR_MAX_STRIDES)
+        return;
+    for (unsigned i = 0; i < strides->count; i++)
+        if (strides->offsets[i] == load->imm)
+            return;
+    strides->offsets[strides->count] = (uint32_t)load->imm;
+    strides->sizes[strides->count++] = load->access.size;
+}
+
+static void find_strides(const struct ir_func *fn)
+{
+    bool *follows_an_id = ARENA_ARRAY(fn->arena, bool, fn->insts.count);
+    VEC_FOR_EACH (block, fn->blocks) {
+        VEC_FOR_EACH (phi, block->phis)
+            follows_an_id[*phi] = any_operand(fn, *phi, follows_an_id);
+        VEC_FOR_EACH (ref, block->insts) {
+            const struct ir_inst *inst = ir_at(fn, *ref);
+            bool is_id =
+                inst->op == OP_QUERY && inst->imm < IR_Q_GROUP_SIZE && inst->imm / 3 * 3 != IR_Q_GROUP_ID;
+            follows_an_id[*ref] = is_id || (ir_is_pure(inst) && any_operand(fn, *ref, follows_an_id));
+            for (unsigned i = 0; inst->op == OP_MUL && i < 2; i++)
+                if (follows_an_id[inst->args[!i]])
+                    note_stride(fn, inst->args[i]);
+        }
+    }
+}
+
 void survey_kernel(const struct ir_func *fn)
 {
     struct ir_kernel *kernel = fn->kernel;
@@ -88,6 +121,7 @@ void survey_kernel(const struct ir_func *fn)
             kernel->observes_group |= inst->access.space == IR_SPACE_GROUP;
         }
     }
+    find_strides(fn);
     kernel->can_wait = kernel->has_loop && can_wait(fn, in_cycle);
     kernel->observes_group |= kernel->has_barrier || kernel->observes_wave || kernel->can_wait;
 }
