@@ -86,7 +86,11 @@ static _Noreturn void fail(const struct record *record, const char *site, const 
 
 static _Noreturn void fail_empty(struct hy_pointer p, const char *site, const char *mistake)
 {
-    fprintf(stderr, "%s: error: %s: the pointer was %s\n", site, mistake, (const char *)(uintptr_t)p.tag);
+    const char *event = (const char *)(uintptr_t)p.tag, *at = strstr(event, " at ");
+    fprintf(stderr, "%s: error: %s\n", site, mistake);
+    if (at)
+        fprintf(stderr, "%s: note: the pointer was %.*s here\n", at + strlen(" at "), (int)(at - event),
+                event);
     abort();
 }
 
