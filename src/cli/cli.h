@@ -39,6 +39,7 @@ struct invocation {
     const char *input;
     VEC(const char *) operands; /* after the input */
     VEC(const char *) build_options;
+    struct text *includes; /* if not NULL, load_input lists the included files there, one to a line */
 };
 
 /* Sorts the words into flags (a list that ends with a NULL name), build options, the input and operands. */

@@ -10,9 +10,10 @@ static const struct subcommand {
     const char *help;
 } subcommands[] = {
     {"compile", command_compile,
-     "halyard compile IN -o OUT [BUILD-OPTION...]\n"
+     "halyard compile IN -o OUT [--depfile FILE] [BUILD-OPTION...]\n"
      "    Compiles, assembles or disassembles. IN is .cl, .hsail, .brig or a code object;\n"
-     "    OUT is .hsail or .brig. Build options are -I, -D and those of OpenCL.\n"},
+     "    OUT is .hsail or .brig. Build options are -I, -D and those of OpenCL.\n"
+     "      --depfile FILE   write the files that OUT depends on, as a rule for Make or Ninja\n"},
     {"finalize", command_finalize,
      "halyard finalize IN [-o OUT] [OPTION...] [BUILD-OPTION...]\n"
      "    Generates native code, and writes it with its BRIG as a code object.\n"

@@ -142,7 +142,7 @@ static enum hyrt_status compile(const struct hyrt_source *source, const struct t
                                 struct hlc_result *result)
 {
     struct cache_key key;
-    bool may_cache = cache_is_repeatable(source->text, source->size) &&
+    bool may_cache = !source->includes && cache_is_repeatable(source->text, source->size) &&
                      cache_is_repeatable(options->chars, options->length) && make_key(source, options, &key);
     if (may_cache && cache_load(key, &result->brig, &result->log))
         return HYRT_OK;
@@ -175,6 +175,8 @@ enum hyrt_status hyrt_compile(const struct hyrt_source *source, struct text *bri
         status = compile(source, &options, &result);
     if (!status)
         text_append(brig, result.brig.chars, result.brig.length);
+    if (!status && source->includes)
+        text_append(source->includes, result.includes.chars, result.includes.length);
     if (brig->failed || result.brig.failed)
         status = HYRT_NO_MEMORY;
 

@@ -114,6 +114,7 @@ struct hyrt_source {
     size_t size;
     const char *options;          /* NULL, or build options in one string, with a shell's quoting */
     const char *const *arguments; /* NULL, or more of them, one to a string, up to a NULL */
+    struct text *includes; /* if not NULL, gets the included paths, one to a line; the cache is not used */
 };
 
 /* OpenCL C to BRIG, which is appended to `brig`, through the disk cache. The log gets warnings too.

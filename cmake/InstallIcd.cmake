@@ -1,0 +1,13 @@
+# Runs at install time, when the prefix is known: tells the OpenCL loader where the library is.
+block()
+  get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+  set(icd "${prefix}/etc/OpenCL/vendors/halyard.icd")
+  if(prefix STREQUAL "/usr")
+    set(icd /etc/OpenCL/vendors/halyard.icd)
+  endif()
+  message(STATUS "Installing: $ENV{DESTDIR}${icd}")
+  file(WRITE "$ENV{DESTDIR}${icd}" "${prefix}/lib/libhalyard-opencl.so\n")
+  file(CHMOD "$ENV{DESTDIR}${icd}" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+  list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${icd}")
+  set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
+endblock()
