@@ -41,6 +41,6 @@ static inline uint64_t low_bits(unsigned bits)
 /* Reads the low `bits` bits of x, 1 to 64, as a signed number. */
 static inline int64_t sign_extend(uint64_t x, unsigned bits)
 {
-    uint64_t sign = UINT64_C(1) << (bits - 1);
+    uint64_t sign = UINT64_C(1) << ((bits - 1) & 63);
     return (int64_t)(((x & low_bits(bits)) ^ sign) - sign);
 }

@@ -2,6 +2,8 @@
  * using Multiplication", PLDI 1994. */
 #include "ir/fold.h"
 
+#include <assert.h>
+
 __extension__ typedef unsigned __int128 uint128;
 
 static ir_ref unsigned_quotient(struct ir_builder *b, ir_ref x, uint64_t divisor, unsigned width)
@@ -31,6 +33,7 @@ static ir_ref unsigned_quotient(struct ir_builder *b, ir_ref x, uint64_t divisor
 static ir_ref signed_quotient(struct ir_builder *b, ir_ref x, int64_t divisor, unsigned width)
 {
     uint64_t size = divisor < 0 ? 0 - (uint64_t)divisor : (uint64_t)divisor;
+    assert(size);
     unsigned log = log2_floor(size);
     ir_ref quotient = x, sign = ir_with_const(b, OP_SHR_S, x, width - 1);
     if (!is_power_of_two(size)) {

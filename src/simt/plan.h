@@ -154,7 +154,7 @@ bool specialize(struct plan *plan, const struct ir_func *lifted);
 ir_ref current_size(struct ir_builder *b, ir_ref grid_size, ir_ref id, uint32_t tile);
 
 /* yield.c */
-void yield_at_barriers(struct ir_func *lifted);
+void yield_at_barriers(struct ir_func *fn);
 
 /* regions.c */
 void find_regions(struct plan *plan);

@@ -302,7 +302,7 @@ void emit_transfer(const struct transfer *transfer, ir_ref start, int64_t offset
     bool is_split = part_count(transfer) == 2;
     mask = lanes_splat(transfer->lanes, mask);
     for (unsigned part = 0; part < part_count(transfer); part++) {
-        struct cover cover;
+        struct cover cover = {0};
         ir_ref parts[MAX_BUNDLE] = {IR_NONE}, part_mask = is_split ? lanes_half(b, mask, part) : mask;
         plan_cover(&cover, transfer, part);
         for (unsigned m = 0; transfer->is_store && m < transfer->member_count; m++)

@@ -50,9 +50,11 @@ static inline unsigned slice_bits(const struct widener *w, unsigned ways)
 }
 
 /* Visits the slices that stand for all the others. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares s */
 #define FOR_EACH_SLICE(s, w, ways)                                               \
     for (unsigned s = 0, bits_##s = slice_bits(w, ways), more_##s = 1; more_##s; \
          (s) = ((s) - bits_##s) & bits_##s, more_##s = (s))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline ir_ref mask_at(const struct widener *w, const struct mask *mask, unsigned slice)
 {

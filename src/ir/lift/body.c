@@ -60,10 +60,11 @@ static bool may_inline(struct lifter *l, struct hsail_definition callee, struct 
 {
     if (!callee.entry)
         lift_error(l, "function '%.*s' is declared but never defined", (int)name.length, name.chars);
-    for (const struct frame *frame = l->frame; frame; frame = frame->caller)
+    unsigned depth = 0;
+    for (const struct frame *frame = l->frame; frame; frame = frame->caller, depth++)
         if (&frame->code->base == callee.entry)
             lift_unsupported(l, "recursion is");
-    if (l->frame->depth == MAX_CALL_DEPTH)
+    if (depth == MAX_CALL_DEPTH)
         lift_error(l, "calls in kernel '%s' nest past the limit of %d", l->kernel->name, MAX_CALL_DEPTH);
     return !l->failed;
 }
@@ -77,10 +78,8 @@ static void inline_call(struct lifter *l, uint32_t function, struct brig_list ou
     if (!may_inline(l, callee,
                     brig_bytes(module, ((const BrigDirectiveExecutable *)brig_code(module, function))->name)))
         return;
-    struct frame frame = {.caller = l->frame,
-                          .module = callee.module,
-                          .code = (const BrigDirectiveExecutable *)callee.entry,
-                          .depth = l->frame->depth + 1};
+    struct frame frame = {
+        .caller = l->frame, .module = callee.module, .code = (const BrigDirectiveExecutable *)callee.entry};
     const BrigBase *formal = callee.entry;
     for (uint32_t i = 0; i < outputs.count + inputs.count; i++) {
         formal = i == outputs.count ? brig_code(frame.module, frame.code->firstInArg) : brig_next(formal);

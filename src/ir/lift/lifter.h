@@ -22,7 +22,6 @@ struct frame {
     struct entry_map locals;   /* a label's block; a private, spill or arg variable's object */
     const BrigDirectiveModule *header;
     uint32_t return_block;
-    unsigned depth;
     bool has_loc; /* a `loc` directive is in force */
 };
 

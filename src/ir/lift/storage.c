@@ -118,23 +118,20 @@ static ir_ref access_cell(struct ir_builder *b, struct ir_inst inst, uint32_t fi
 static void turn_accesses_into_variables(struct ir_builder *b, const uint32_t *first_variable)
 {
     struct ir_func *fn = b->fn;
-    ir_ref_vec replacement = {0};
-    while (replacement.count < fn->insts.count)
-        VEC_PUSH(fn->arena, replacement, IR_NONE);
+    /* An access turns into three instructions at most, with two constants. */
+    ir_ref *replacement = ARENA_ARRAY(fn->arena, ir_ref, 6 * (size_t)fn->insts.count);
     for (b->block = 0; b->block < fn->blocks.count; b->block++) {
         ir_ref_vec insts = ir_block_at(fn, b->block)->insts;
         ir_block_at(fn, b->block)->insts = (ir_ref_vec){0};
         VEC_FOR_EACH (ref, insts) {
             uint32_t first = first_variable[ir_at(fn, *ref)->access.object];
             if (first)
-                replacement.items[*ref] = access_cell(b, *ir_at(fn, *ref), first - 1);
+                replacement[*ref] = access_cell(b, *ir_at(fn, *ref), first - 1);
             else
                 VEC_PUSH(fn->arena, ir_block_at(fn, b->block)->insts, *ref);
         }
     }
-    while (replacement.count < fn->insts.count)
-        VEC_PUSH(fn->arena, replacement, IR_NONE);
-    ir_replace_uses(fn, replacement.items);
+    ir_replace_uses(fn, replacement);
 }
 
 void place_private_objects(struct lifter *l)
