@@ -136,6 +136,7 @@ struct hy_pointer hy_pointer_upgrade(struct hy_pointer p, const char *site);
 size_t hy_pointer_count(struct hy_pointer p, bool weak, const char *site);
 void hy_pointer_drop(struct hy_pointer *p, bool weak, const char *site, const char *event);
 void hy_pointer_take(struct hy_pointer p, void *value, size_t size, const char *site);
+void hy_pointer_destroy(struct hy_pointer slot, size_t size, void (*destroy)(void *), const char *site);
 void hy_pointer_free(struct hy_pointer p, const char *site);
 /* Returns p if `size` bytes may be accessed so; otherwise reports and aborts. */
 struct hy_pointer hy_pointer_check(struct hy_pointer p, size_t size, enum hy_access access, const char *site);
@@ -299,54 +300,52 @@ HY_INLINE_ void *hy_slot_expose_(struct hy_pointer slot, const char *site)
     hy_mut##_T *mut_; \
     hy_unsafe##_T *to_unsafe_
 
-#define HY_END_(name, kind)                      \
-    HY_INLINE_ void name(kind *hy_p)             \
-    {                                            \
-        hy_end_(&hy_p->raw, HY_IS_WEAK_(*hy_p)); \
+#define HY_END_(name, kind)                  \
+    HY_INLINE_ void name(kind *p_)           \
+    {                                        \
+        hy_end_(&p_->raw, HY_IS_WEAK_(*p_)); \
     }
 
-#define HY_WRAP_(name, kind, T)                         \
-    HY_INLINE_ kind name(T *hy_address)                 \
-    {                                                   \
-        return HY_MAKE_(kind, hy_foreign_(hy_address)); \
+#define HY_WRAP_(name, kind, T)                       \
+    HY_INLINE_ kind name(T *address_)                 \
+    {                                                 \
+        return HY_MAKE_(kind, hy_foreign_(address_)); \
     }
 
-#define HY_FUNCTIONS_(T, _T, name, destructor)                                                            \
-    HY_INLINE_ void hy_destructor##_T(void *hy_value)                                                     \
-    {                                                                                                     \
-        void (*hy_function)(T *) = destructor;                                                            \
-        if (hy_function)                                                                                  \
-            hy_function((T *)hy_value);                                                                   \
-    }                                                                                                     \
-    HY_INLINE_ HY_MUST_USE_ hy_unsafe##_T hy_alloc##_T(size_t hy_n, size_t hy_align, const char *hy_site) \
-    {                                                                                                     \
-        if (hy_align && !(hy_align & (hy_align - 1)) && hy_align < __alignof__(T))                        \
-            hy_align = __alignof__(T);                                                                    \
-        return HY_MAKE_(hy_unsafe##_T,                                                                    \
-                        hy_pointer_alloc(name, hy_n, sizeof(T), hy_align, hy_destructor##_T, hy_site));   \
-    }                                                                                                     \
-    HY_INLINE_ HY_MUST_USE_ hy_owned##_T hy_new##_T(T hy_value, const char *hy_site)                      \
-    {                                                                                                     \
-        struct hy_pointer hy_cell = hy_alloc##_T(1, 1, hy_site).raw;                                      \
-        if (hy_cell.address)                                                                              \
-            hy_slot_init_(hy_cell, &hy_value, sizeof(T), hy_site);                                        \
-        else                                                                                              \
-            hy_destructor##_T(&hy_value);                                                                 \
-        return HY_MAKE_(hy_owned##_T, hy_pointer_adopt(hy_cell, hy_site));                                \
-    }                                                                                                     \
-    HY_INLINE_ HY_MUST_USE_ hy_shared##_T hy_new_shared##_T(T hy_value, const char *hy_site)              \
-    {                                                                                                     \
-        return HY_MAKE_(hy_shared##_T, hy_new##_T(hy_value, hy_site).raw);                                \
-    }                                                                                                     \
-    HY_INLINE_ void hy_destroy_slot##_T(hy_unsafe##_T hy_p, ptrdiff_t hy_index, const char *hy_site)      \
-    {                                                                                                     \
-        struct hy_pointer hy_slot = HY_SLOT_(hy_p, hy_index);                                             \
-        if (hy_site)                                                                                      \
-            hy_pointer_check(hy_slot, sizeof(T), HY_ACCESS_USE, hy_site);                                 \
-        hy_destructor##_T(hy_slot.address);                                                               \
-        if (hy_site)                                                                                      \
-            hy_pointer_check(hy_slot, sizeof(T), HY_ACCESS_END, hy_site);                                 \
-    }                                                                                                     \
+#define HY_FUNCTIONS_(T, _T, name, destructor)                                                      \
+    HY_INLINE_ void hy_destructor##_T(void *value_)                                                 \
+    {                                                                                               \
+        void (*function_)(T *) = destructor;                                                        \
+        if (function_)                                                                              \
+            function_((T *)value_);                                                                 \
+    }                                                                                               \
+    HY_INLINE_ HY_MUST_USE_ hy_unsafe##_T hy_alloc##_T(size_t n_, size_t align_, const char *site_) \
+    {                                                                                               \
+        if (align_ && !(align_ & (align_ - 1)) && align_ < __alignof__(T))                          \
+            align_ = __alignof__(T);                                                                \
+        return HY_MAKE_(hy_unsafe##_T,                                                              \
+                        hy_pointer_alloc(name, n_, sizeof(T), align_, hy_destructor##_T, site_));   \
+    }                                                                                               \
+    HY_INLINE_ HY_MUST_USE_ hy_owned##_T hy_new##_T(T value_, const char *site_)                    \
+    {                                                                                               \
+        struct hy_pointer cell_ = hy_alloc##_T(1, 1, site_).raw;                                    \
+        if (cell_.address)                                                                          \
+            hy_slot_init_(cell_, &value_, sizeof(T), site_);                                        \
+        else                                                                                        \
+            hy_destructor##_T(&value_);                                                             \
+        return HY_MAKE_(hy_owned##_T, hy_pointer_adopt(cell_, site_));                              \
+    }                                                                                               \
+    HY_INLINE_ HY_MUST_USE_ hy_shared##_T hy_new_shared##_T(T value_, const char *site_)            \
+    {                                                                                               \
+        return HY_MAKE_(hy_shared##_T, hy_new##_T(value_, site_).raw);                              \
+    }                                                                                               \
+    HY_INLINE_ void hy_destroy_slot##_T(hy_unsafe##_T p_, ptrdiff_t index_, const char *site_)      \
+    {                                                                                               \
+        if (site_)                                                                                  \
+            hy_pointer_destroy(HY_SLOT_(p_, index_), sizeof(T), hy_destructor##_T, site_);          \
+        else                                                                                        \
+            hy_destructor##_T(HY_SLOT_(p_, index_).address);                                        \
+    }                                                                                               \
     HY_ASSERT_PLAIN_(T)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -56,6 +56,18 @@ static void a_move_keeps_the_value_and_its_borrows(void **state)
     assert_int_equal(destroyed, 2);
 }
 
+static void a_field_may_be_dropped_before_its_destructor(void **state)
+{
+    hy_owned(node) list = hy_new(node, (node){.id = 1, .next = hy_new(node, (node){.id = 2})});
+    hy_drop(hy_get(list).next);
+    hy_unsafe(node) slot = hy_unsafe_alloc(node, 1);
+    hy_unsafe_init(slot, 0, (node){.id = 3, .next = hy_move(list)});
+    hy_drop(hy_unsafe_at(slot, 0).next);
+    hy_unsafe_destroy(node, slot, 0);
+    hy_unsafe_free(slot);
+    assert_int_equal(destroyed, 213);
+}
+
 static void taking_does_not_destroy(void **state)
 {
     hy_owned(node) p = hy_new(node, (node){.id = 1});
@@ -206,6 +218,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(scopes_drop_in_reverse),
         TEST(a_move_keeps_the_value_and_its_borrows),
+        TEST(a_field_may_be_dropped_before_its_destructor),
         TEST(taking_does_not_destroy),
         TEST(a_variable_can_be_borrowed),
         TEST(the_last_shared_pointer_destroys),

@@ -63,6 +63,25 @@ void hy_pointer_take(struct hy_pointer p, void *value, size_t size, const char *
     free_cell(p, STEP_FORGET, site);
 }
 
+/* A destructor is to fields what the end of a scope is to variables: it may drop one that was dropped early.
+ */
+static _Thread_local size_t running_destructors;
+
+static void run_destructor(void (*destroy)(void *), void *value)
+{
+    running_destructors++;
+    if (destroy)
+        destroy(value);
+    running_destructors--;
+}
+
+void hy_pointer_destroy(struct hy_pointer slot, size_t size, void (*destroy)(void *), const char *site)
+{
+    hy_pointer_check(slot, size, HY_ACCESS_USE, site);
+    run_destructor(destroy, slot.address);
+    hy_pointer_check(slot, size, HY_ACCESS_END, site);
+}
+
 struct hy_pointer hy_pointer_adopt(struct hy_pointer p, const char *site)
 {
     if (p.address)
@@ -120,7 +139,7 @@ void hy_pointer_drop(struct hy_pointer *p, bool weak, const char *site, const ch
 {
     struct hy_pointer held = *p;
     if (!held.address) {
-        if (site)
+        if (site && !running_destructors)
             ledger_drop_empty(held, site);
         return;
     }
@@ -132,8 +151,7 @@ void hy_pointer_drop(struct hy_pointer *p, bool weak, const char *site, const ch
     if (!weak) {
         if (!was_last(&cell->strong))
             return;
-        if (cell->destroy)
-            cell->destroy(held.address);
+        run_destructor(cell->destroy, held.address);
         ledger_step(held, STEP_DESTROY, site);
     }
     if (was_last(&cell->weak))
