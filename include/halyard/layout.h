@@ -16,7 +16,7 @@ typedef long hy_index;
 typedef unsigned long hy_bits_;
 /* A vector is one value to the compiler, which folds it where it would leave an array in memory. */
 typedef long hy_leaves __attribute__((ext_vector_type(HY_MAX_LEAVES), aligned(8)));
-#define HY_EACH_(i, n) _Pragma("unroll") for (int i = 0, i##_end = (n); i < i##_end; i++)
+#define HY_EACH_(i, n) _Pragma("clang loop unroll(full)") for (int i = 0, i##_end = (n); i < i##_end; i++)
 #else
 #include <stdbool.h>
 #include <stddef.h>
@@ -56,6 +56,7 @@ typedef struct hy_nesting {
 typedef struct hy_tuple {
     hy_leaves leaf;
     hy_nesting nesting;
+    unsigned is_free; /* a bit for each leaf: see hy_all */
     hy_layout_error error;
 } hy_tuple;
 
@@ -89,9 +90,6 @@ typedef struct hy_swizzle {
 
 /* ---- Tuples ---- */
 
-/* In a coordinate for hy_layout_slice, a part that stays free. It is written `_`. */
-#define HY_FREE (-0x7fffffffffffffffL - 1)
-
 /* HY_TUPLE(2, 3) is (2,3), and HY_NEST(HY_TUPLE(2, 2), hy_int(3)) is ((2,2),3). */
 #define HY_TUPLE(...)                                                                                      \
     HY_TUPLE_(HY_COUNT_(__VA_ARGS__), __VA_ARGS__, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, \
@@ -99,6 +97,8 @@ typedef struct hy_swizzle {
 #define HY_NEST(...) HY_FOLD_(hy_tuple_append, hy_tuple_empty(), __VA_ARGS__)
 
 HY_LAYOUT_FN_ hy_tuple hy_int(hy_index value);
+/* In a coordinate for hy_layout_slice, a part that stays free. It is written `_`. */
+HY_LAYOUT_FN_ hy_tuple hy_all(void);
 HY_LAYOUT_FN_ hy_tuple hy_tuple_empty(void);
 HY_LAYOUT_FN_ hy_tuple hy_tuple_append(hy_tuple tuple, hy_tuple mode);
 HY_LAYOUT_FN_ hy_tuple hy_tuple_mode(hy_tuple tuple, int k);

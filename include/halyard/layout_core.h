@@ -272,7 +272,7 @@ HY_LAYOUT_FN_ hy_layout hy_checked_(hy_layout layout)
 
 HY_LAYOUT_FN_ hy_tuple hy_tuple_empty(void)
 {
-    hy_tuple empty = {HY_NO_LEAVES_, {0, 0, 0}, HY_LAYOUT_OK};
+    hy_tuple empty = {HY_NO_LEAVES_, {0, 0, 0}, 0, HY_LAYOUT_OK};
     return empty;
 }
 
@@ -284,23 +284,31 @@ HY_LAYOUT_FN_ hy_tuple hy_tuple_empty(void)
 
 HY_LAYOUT_FN_ hy_tuple hy_layout_shape(hy_layout layout)
 {
-    hy_tuple shape = {HY_NO_LEAVES_, layout.nesting, layout.error};
+    hy_tuple shape = {HY_NO_LEAVES_, layout.nesting, 0, layout.error};
     HY_COPY_LEAVES_(shape.leaf, layout.shape);
     return shape;
 }
 
 HY_LAYOUT_FN_ hy_tuple hy_layout_stride(hy_layout layout)
 {
-    hy_tuple stride = {HY_NO_LEAVES_, layout.nesting, layout.error};
+    hy_tuple stride = {HY_NO_LEAVES_, layout.nesting, 0, layout.error};
     HY_COPY_LEAVES_(stride.leaf, layout.stride);
     return stride;
 }
 
+/* The marks of free parts travel as those of run-time leaves, and hy_as_tuple_ brings them back. */
 HY_LAYOUT_FN_ hy_layout hy_without_strides_(hy_tuple shape)
 {
-    hy_layout layout = {HY_NO_LEAVES_, HY_NO_LEAVES_, shape.nesting, 0, shape.error};
+    hy_layout layout = {HY_NO_LEAVES_, HY_NO_LEAVES_, shape.nesting, shape.is_free, shape.error};
     HY_COPY_LEAVES_(layout.shape, shape.leaf);
     return layout;
+}
+
+HY_LAYOUT_FN_ hy_tuple hy_as_tuple_(hy_layout layout)
+{
+    hy_tuple tuple = hy_layout_shape(layout);
+    tuple.is_free = layout.runtime;
+    return tuple;
 }
 
 HY_LAYOUT_FN_ hy_tuple hy_tuple_of_(int count, hy_index a, hy_index b, hy_index c, hy_index d, hy_index e,
@@ -308,15 +316,22 @@ HY_LAYOUT_FN_ hy_tuple hy_tuple_of_(int count, hy_index a, hy_index b, hy_index 
                                     hy_index l, hy_index m, hy_index n, hy_index o, hy_index p)
 {
     hy_tuple tuple = {
-        {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p}, hy_flat_nesting_(count), HY_LAYOUT_OK};
+        {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p}, hy_flat_nesting_(count), 0, HY_LAYOUT_OK};
     return tuple;
 }
 
 HY_LAYOUT_FN_ hy_tuple hy_int(hy_index value)
 {
-    hy_tuple tuple = {HY_NO_LEAVES_, {0, 0, 1}, HY_LAYOUT_OK};
+    hy_tuple tuple = {HY_NO_LEAVES_, {0, 0, 1}, 0, HY_LAYOUT_OK};
     tuple.leaf[0] = value;
     return tuple;
+}
+
+HY_LAYOUT_FN_ hy_tuple hy_all(void)
+{
+    hy_tuple all = hy_int(-1); /* out of range for all but a slice */
+    all.is_free = 1;
+    return all;
 }
 
 HY_LAYOUT_FN_ hy_layout hy_append_(hy_layout layout, hy_layout mode)
@@ -328,12 +343,12 @@ HY_LAYOUT_FN_ hy_layout hy_append_(hy_layout layout, hy_layout mode)
 
 HY_LAYOUT_FN_ hy_tuple hy_tuple_append(hy_tuple tuple, hy_tuple mode)
 {
-    return hy_layout_shape(hy_append_(hy_without_strides_(tuple), hy_without_strides_(mode)));
+    return hy_as_tuple_(hy_append_(hy_without_strides_(tuple), hy_without_strides_(mode)));
 }
 
 HY_LAYOUT_FN_ hy_tuple hy_tuple_mode(hy_tuple tuple, int k)
 {
-    return hy_layout_shape(hy_layout_mode(hy_without_strides_(tuple), k));
+    return hy_as_tuple_(hy_layout_mode(hy_without_strides_(tuple), k));
 }
 
 HY_LAYOUT_FN_ int hy_tuple_rank(hy_tuple tuple)
@@ -343,7 +358,7 @@ HY_LAYOUT_FN_ int hy_tuple_rank(hy_tuple tuple)
 
 HY_LAYOUT_FN_ bool hy_tuple_equal(hy_tuple a, hy_tuple b)
 {
-    return hy_layout_equal(hy_without_strides_(a), hy_without_strides_(b));
+    return a.is_free == b.is_free && hy_layout_equal(hy_without_strides_(a), hy_without_strides_(b));
 }
 
 /* Splits each leaf of a coordinate over its part of the shape. The last leaf of a part takes what is left,

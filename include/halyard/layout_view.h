@@ -20,14 +20,6 @@ HY_LAYOUT_FN_ hy_layout hy_layout_transpose(hy_layout layout)
     return hy_is_leaf_(layout.nesting) ? layout : hy_wrap_(modes);
 }
 
-/* A coordinate that a kernel computes could be HY_FREE for all that the compiler knows, and the slice's
- * nesting would be unknown. So in a kernel only a constant frees a part. */
-#ifdef HY_LAYOUT_IN_KERNEL_
-#define HY_IS_FREE_(leaf) (__builtin_constant_p(leaf) && (leaf) == HY_FREE)
-#else
-#define HY_IS_FREE_(leaf) ((leaf) == HY_FREE)
-#endif
-
 HY_LAYOUT_FN_ hy_layout_view hy_layout_slice(hy_layout layout, hy_tuple coordinate)
 {
     hy_parts_ parts = hy_parts_of_(layout.nesting, coordinate.nesting);
@@ -37,9 +29,9 @@ HY_LAYOUT_FN_ hy_layout_view hy_layout_slice(hy_layout layout, hy_tuple coordina
     hy_index offset = 0, rest = coordinate.leaf[0];
     int part = 0;
     HY_EACH_ (i, layout.nesting.count) {
-        hy_index given = coordinate.leaf[part % HY_MAX_LEAVES], extent = layout.shape[i];
+        hy_index extent = layout.shape[i];
         bool is_last = hy_bit_(parts.ends, i);
-        if (HY_IS_FREE_(given)) {
+        if (hy_bit_(coordinate.is_free, part)) {
             hy_copy_leaf_(&freed, &layout, parts.inner, i);
         } else {
             hy_index here = is_last ? rest : hy_mod_(rest, extent);
