@@ -147,7 +147,7 @@ struct hy_pointer hy_pointer_check(struct hy_pointer p, size_t size, enum hy_acc
 #define HY_ASSERT_PLAIN_(T) static_assert(__is_trivially_copyable(T), "values are moved as bytes")
 #else
 #define HY_MAKE_(type, pointer) ((type){pointer})
-#define HY_ASSERT_PLAIN_(T) _Static_assert(sizeof(T) > 0, "the type must be complete")
+#define HY_ASSERT_PLAIN_(T) _Static_assert(_Alignof(T) > 0, "the type must be complete")
 #endif
 
 #ifdef HY_CHECKED
