@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -66,6 +67,14 @@ struct hyrt_buffer *hyrt_buffer_create(size_t size)
         return NULL;
     }
     buffer->memory = (char *)buffer->allocation + skipped;
+    return buffer;
+}
+
+struct hyrt_buffer *hyrt_buffer_create_zeroed(size_t size)
+{
+    struct hyrt_buffer *buffer = hyrt_buffer_create(size);
+    if (buffer && !buffer->mapped_size) /* fresh pages are zero already, and stay untouched */
+        memset(buffer->memory, 0, size);
     return buffer;
 }
 

@@ -89,8 +89,9 @@ struct hyrt_buffer;
 
 enum { HYRT_BUFFER_ALIGNMENT = 128, HYRT_PRINTF_BUFFER_SIZE = PRINTF_BUFFER_SIZE };
 
-/* These three return NULL when memory runs out. A new buffer's contents are unspecified. */
+/* These return NULL when memory runs out. The first leaves the contents unspecified. */
 struct hyrt_buffer *hyrt_buffer_create(size_t size);
+struct hyrt_buffer *hyrt_buffer_create_zeroed(size_t size);
 struct hyrt_buffer *hyrt_buffer_wrap(void *memory, size_t size); /* the caller's memory, with no copy */
 struct hyrt_buffer *hyrt_buffer_slice(struct hyrt_buffer *whole, size_t offset,
                                       size_t size); /* keeps `whole` */

@@ -1,0 +1,5 @@
+/* All of Halyard's host API. */
+#pragma once
+
+#include "device.h"
+#include "pointer.h"
