@@ -19,6 +19,7 @@
 #pragma once
 
 #include "pointer.h"
+#include "tensor.h"
 
 /* ---- Errors ---- */
 

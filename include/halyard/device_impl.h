@@ -254,6 +254,11 @@ HY_INLINE_ hy_arg hy_buffer_arg_(struct hy_any_buffer buffer)
     return arg;
 }
 
+HY_INLINE_ hy_arg hy_tensor_arg_of_(const hy_tensor_facts *facts)
+{
+    return hy_arg_(HY_ARG_TENSOR, hy_type_(NULL, 0, 0, 0), sizeof *facts, facts);
+}
+
 HY_IDENTITY_(hy_same_arg_, hy_arg)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
@@ -274,6 +279,21 @@ template <class Buffer>
 static inline auto hy_arg_of(const Buffer &buffer) -> decltype(hy_buffer_arg_(buffer.must_be_a_buffer_))
 {
     return hy_buffer_arg_({buffer.raw});
+}
+
+/* Holds the facts for as long as the argument is needed, since it is a temporary. */
+struct hy_held_tensor_ {
+    hy_tensor_facts facts;
+    operator hy_arg() const
+    {
+        return hy_tensor_arg_of_(&facts);
+    }
+};
+
+template <class Tensor>
+static inline auto hy_arg_of(const Tensor &tensor) -> decltype(hy_held_tensor_{hy_tensor_facts_of(tensor)})
+{
+    return {hy_tensor_facts_of(tensor)};
 }
 
 /* A temporary lasts until the end of the statement. */
@@ -315,9 +335,15 @@ template <class T> inline void hy_elements_must_match_(T *, T *)
 #define HY_PLAIN_ARG_(x) _Generic(x, HY_NUMBER_TYPES_(HY_NUMBER_CASE_, ~) hy_arg: hy_same_arg_)(x)
 #define HY_IF_ __builtin_choose_expr
 #define hy_arg_of(...) HY_ARG_OF_((__VA_ARGS__))
-#define HY_ARG_OF_(x)                                                     \
-    HY_IF_(HY_IS_PLAIN_(x), HY_PLAIN_ARG_(HY_IF_(HY_IS_PLAIN_(x), x, 0)), \
-           hy_buffer_arg_(HY_IF_(HY_IS_PLAIN_(x), (hy_buffer_char)HY_EMPTY, x).must_be_a_buffer_))
+#define HY_IS_TENSOR_CASES_(name, T) struct hy_tensor_##name : 1, struct hy_tensor_const_##name : 1,
+#define HY_IS_TENSOR_(x) _Generic(x, HY_ELEMENT_TYPES(HY_IS_TENSOR_CASES_) default: 0)
+#define HY_TENSOR_ARG_(x) hy_tensor_arg_of_((const hy_tensor_facts[]){hy_tensor_facts_of(x)})
+#define HY_ARG_OF_(x) HY_ARG_BY_SORT_(x, HY_IS_PLAIN_(x), HY_IS_TENSOR_(x))
+#define HY_ARG_BY_SORT_(x, is_plain, is_tensor)                                             \
+    HY_IF_(                                                                                 \
+        is_plain, HY_PLAIN_ARG_(HY_IF_(is_plain, x, 0)),                                    \
+        HY_IF_(is_tensor, HY_TENSOR_ARG_(HY_IF_(is_tensor, x, *(struct hy_tensor_int *)0)), \
+               hy_buffer_arg_(HY_IF_((is_plain) | (is_tensor), *(hy_buffer_char *)0, x).must_be_a_buffer_)))
 
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */

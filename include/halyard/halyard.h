@@ -2,4 +2,6 @@
 #pragma once
 
 #include "device.h"
+#include "layout.h"
 #include "pointer.h"
+#include "tensor.h"

@@ -173,6 +173,24 @@ static bool bind_local(const struct binding *b)
     return check_elements(b, "local memory", &arg->type, (struct hy_span){NULL, arg->bits});
 }
 
+static bool bind_tensor(const struct binding *b)
+{
+    const hy_tensor_facts *tensor = b->arg->pointer.address;
+    if (b->arg->bits != sizeof *tensor)
+        return refuse(b, "the tensor was made with the headers of another release");
+    const char *reason = hy_tensor_pack(tensor, b->formal->base_type, b->bytes, b->formal->size);
+    if (reason)
+        return refuse(b, "%s", reason);
+    b->value->bytes = b->bytes;
+    if (tensor->first == tensor->end)
+        return true;
+    struct hyrt_buffer *buffer = buffer_holding(tensor->first, tensor->end);
+    if (!buffer)
+        return refuse(b, "the tensor is not inside a live buffer; to use your own memory, hy_wrap it");
+    b->work->held[b->work->held_count++] = buffer;
+    return true;
+}
+
 bool argument_bind(struct work *work, const struct hyrt_kernel *kernel, uint32_t index, const hy_arg *arg,
                    struct hyrt_arg *value, void *bytes)
 {
@@ -182,6 +200,7 @@ bool argument_bind(struct work *work, const struct hyrt_kernel *kernel, uint32_t
     case HY_ARG_VALUE: return bind_value(&b);
     case HY_ARG_BUFFER: return bind_buffer(&b);
     case HY_ARG_LOCAL: return bind_local(&b);
+    case HY_ARG_TENSOR: return bind_tensor(&b);
     default: return refuse(&b, "it was not made by hy_arg_of");
     }
 }

@@ -85,7 +85,9 @@ static hy_module load_file(struct call call, const char *path, const char *optio
     if (error)
         call_fail(call, HY_NO_FILE, "cannot read %s: %s", path, strerror(error));
     else if (is_source_path(path))
-        return load_source(call, &(struct hyrt_source){path, bytes, contents->length, options, NULL});
+        return load_source(
+            call,
+            &(struct hyrt_source){.name = path, .text = bytes, .size = contents->length, .options = options});
     else if (options && *options)
         call_fail(call, HY_BAD_ARGUMENT, "%s is not source, so it takes no build options", path);
     else
