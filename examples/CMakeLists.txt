@@ -5,6 +5,7 @@ set(expect_output ${PROJECT_SOURCE_DIR}/tests/expect-output)
 function(add_example name)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE halyard_shared m)
+  target_compile_definitions(${name} PRIVATE HY_SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 

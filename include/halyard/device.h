@@ -141,22 +141,27 @@ typedef struct hy_device {
 #define hy_find(context, module, name) hy_function_find(context, module, name, HY_SITE_)
 #define hy_compile(context, path, name) hy_function_from_file(context, path, name, HY_SITE_)
 
-/* For hy_load and hy_compile: a file in the folder where this C file was compiled from. */
+/* For hy_load and hy_compile: a file beside this C file, as the compiler was given it. Where that path is
+ * relative, define HY_SOURCE_FOLDER so that the current folder does not matter. */
+#ifdef HY_SOURCE_FOLDER
+#define HY_BESIDE(name) HY_SOURCE_FOLDER "/" name
+#else
 #define HY_BESIDE(name) __FILE__ HY_BESIDE_MARK_ name
+#endif
 
 /* ---- Launches ---- */
 
 /* One to three extents, x first: blocks in the grid; threads that the grid must cover; threads in a block. */
-#define hy_grid(...) hy_grid_(HY_XYZ_(__VA_ARGS__), false)
-#define hy_grid_for(...) hy_grid_(HY_XYZ_(__VA_ARGS__), true)
-#define hy_block(...) hy_block_(HY_XYZ_(__VA_ARGS__))
+#define hy_grid(...) hy_grid_size_(HY_XYZ_(__VA_ARGS__), false)
+#define hy_grid_for(...) hy_grid_size_(HY_XYZ_(__VA_ARGS__), true)
+#define hy_block(...) hy_block_size_(HY_XYZ_(__VA_ARGS__))
 
 /* hy_launch(context, function, grid, block, up to 32 arguments...) queues a kernel. An argument is a number,
  * a buffer, a tensor or one of the two below, and is checked against the kernel's parameter. */
 #define hy_launch(context, function, grid, ...)                                   \
     hy_launch_args(context, function, grid, HY_FIRST_(__VA_ARGS__, ~),            \
                    HY_ARRAY_(hy_arg, hy_no_arg_() HY_EACH_ARG_(__VA_ARGS__)) + 1, \
-                   HY_COUNT_(__VA_ARGS__) - 1)
+                   HY_ARG_COUNT_(__VA_ARGS__) - 1)
 
 /* For a `local T *` parameter: memory that the threads of each block share. */
 #define hy_local_memory(T, length) hy_arg_(HY_ARG_LOCAL, HY_TYPE_(T), (uint64_t)(length), NULL)

@@ -195,13 +195,13 @@ HY_INLINE_ void *hy_item_(struct hy_pointer buffer, size_t index, size_t size, c
     return (char *)((const struct hy_span *)buffer.address)->address + index * size;
 }
 
-HY_INLINE_ struct hy_grid_size hy_grid_(int64_t x, int64_t y, int64_t z, bool counts_threads)
+HY_INLINE_ struct hy_grid_size hy_grid_size_(int64_t x, int64_t y, int64_t z, bool counts_threads)
 {
     struct hy_grid_size grid = {{x, y, z}, counts_threads};
     return grid;
 }
 
-HY_INLINE_ struct hy_block_size hy_block_(int64_t x, int64_t y, int64_t z)
+HY_INLINE_ struct hy_block_size hy_block_size_(int64_t x, int64_t y, int64_t z)
 {
     struct hy_block_size block = {{x, y, z}};
     return block;
@@ -353,20 +353,20 @@ template <class T> inline void hy_elements_must_match_(T *, T *)
 #define HY_FIRST_(first, ...) first
 #define HY_NUMBERED_(name, count) HY_NUMBERED_NOW_(name, count)
 #define HY_NUMBERED_NOW_(name, count) name##count##_
-#define HY_COUNT_(...)                                                                                    \
+#define HY_ARG_COUNT_(...)                                                                                \
     HY_34TH_(__VA_ARGS__, 33, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, \
              13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
 #define HY_34TH_(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, \
                  _21, _22, _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, count, ...)               \
     count
 
-#define HY_XYZ_(...) HY_NUMBERED_(HY_EXTENTS_, HY_COUNT_(__VA_ARGS__))(__VA_ARGS__)
+#define HY_XYZ_(...) HY_NUMBERED_(HY_EXTENTS_, HY_ARG_COUNT_(__VA_ARGS__))(__VA_ARGS__)
 #define HY_EXTENTS_1_(x) (int64_t)(x), 1, 1
 #define HY_EXTENTS_2_(x, y) (int64_t)(x), (int64_t)(y), 1
 #define HY_EXTENTS_3_(x, y, z) (int64_t)(x), (int64_t)(y), (int64_t)(z)
 
 /* Skips the block, which is there so that the list is never empty. */
-#define HY_EACH_ARG_(...) HY_NUMBERED_(HY_ARGS_, HY_COUNT_(__VA_ARGS__))(__VA_ARGS__)
+#define HY_EACH_ARG_(...) HY_NUMBERED_(HY_ARGS_, HY_ARG_COUNT_(__VA_ARGS__))(__VA_ARGS__)
 #define HY_ARGS_1_(block)
 #define HY_ARGS_2_(block, x) , hy_arg_of(x)
 #define HY_ARGS_3_(block, x, ...) , hy_arg_of(x) HY_ARGS_2_(block, __VA_ARGS__)
