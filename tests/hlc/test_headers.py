@@ -48,7 +48,8 @@ kernel void k() { if (get_global_id(0)) printf("%d", halved(A)); else printf("%d
         self.assertEqual(sorted(self.run_kernel(source, "-DA=2", "-DB=4")), ["1", "1", "1"])
         self.assertEqual(self.run_kernel(source, "-DA=3", "-DB=4"), "k.cl:3:54: error: it is odd\n")
         self.assertEqual(
-            self.run_kernel(source, "-DA=2", "-DB=6"), "k.cl:2:31: error: it is odd\nk.cl:3:84: note: called from here\n"
+            self.run_kernel(source, "-DA=2", "-DB=6"),
+            "k.cl:2:31: error: it is odd\nk.cl:3:84: note: called from here\n",
         )
 
 

@@ -40,6 +40,21 @@ KERNEL void votes(global ulong *out, uint row_length, global const uint *choices
             out);
 }
 
+/* The same call on both sides of a branch, in a loop that lanes leave at different times, and after it. */
+KERNEL void divergence(global ulong *out, uint row_length, global const uint *choices)
+{
+    size_t i = place(row_length);
+    uint choice = choices[i];
+    ulong side, in_loop = 0;
+    if (choice & 1)
+        side = hy_warp_ballot(true);
+    else
+        side = hy_warp_ballot(true);
+    for (uint trip = 0; trip < choice % 5; trip++)
+        in_loop += hy_warp_sum(1);
+    vstore3((ulong3)(side, in_loop, hy_warp_tally(true)), i, out);
+}
+
 KERNEL void warps(global T *out, uint row_length, global const T *values, global const uint *choices,
                   global const uchar *active)
 {

@@ -153,6 +153,18 @@ class Primitives(unittest.TestCase):
                 expected[row, span.start + lanes] = np.array(result, "u8")
             self.check("votes", "int", warp, launch, expected, choices, active)
 
+    def test_active_lanes_follow_the_source(self) -> None:
+        for warp, launch in itertools.product(WARP_SIZES, LAUNCHES[:2]):
+            choices = self.choices(launch, warp)
+            expected = np.zeros((*launch.shape(), 3), "u8")
+            for row, span in launch.spans(warp):
+                all_choices = choices[row, span].tolist()
+                for lane, own in enumerate(all_choices):
+                    side = sum(1 << n for n, other in enumerate(all_choices) if other % 2 == own % 2)
+                    in_loop = sum(min(own % 5, other % 5) for other in all_choices)
+                    expected[row, span.start + lane] = side, in_loop, len(all_choices)
+            self.check("divergence", "int", warp, launch, expected, choices)
+
     def test_warp_and_block_operations(self) -> None:
         """Each type meets each warp size in the first launch; the other shapes take turns."""
         for (i, name), (j, warp) in itertools.product(enumerate(TYPES), enumerate(WARP_SIZES)):
