@@ -8,7 +8,7 @@
  * stops the program with the file and line. */
 #pragma once
 
-#include <halyard/tensor_types.h>
+#include "tensor_types.h"
 
 /* Types */
 
@@ -59,6 +59,8 @@
 #define hy_inside(t, ...) HY__ASK(t, hy__inside, HY__LIST(__VA_ARGS__))
 /* How many tiles of that size cover an axis. */
 #define hy_tile_count(t, axis, size) HY__ASK(t, hy__tile_count, axis, size)
+/* The hy_layout of its dims and strides, counted from its first element. */
+#define hy_tensor_layout(t) HY__ASK(t, hy__layout, 0)
 
 /* Elements */
 
@@ -83,6 +85,8 @@
 #define hy_element(t, ...) HY__VIEW(t, hy__element, HY__LIST(__VA_ARGS__))
 /* One thread's fragment when elements are dealt out, like cards, to a box of threads of that shape. */
 #define hy_distribute(t, threads, thread) HY__VIEW(t, hy__distribute, HY__LIST threads, HY__LIST thread)
+/* The same, for the thread with that id in a hy_layout that has one leaf for each axis. */
+#define hy_distribute_by(t, layout, id) HY__VIEW(t, hy__distribute_by, layout, id)
 /* From `begin` up to before `end` on one axis. It may overhang the edge. */
 #define hy_slice(t, axis, begin, end) HY__VIEW(t, hy__slice, axis, begin, end)
 /* Fixes the index on one axis, and removes that axis. */
@@ -91,6 +95,8 @@
 #define hy_transpose(t) HY__VIEW(t, hy__transpose, 0)
 /* The elements of a contiguous tensor, in row-major order, under other extents. */
 #define hy_reshape(t, ...) HY__VIEW(t, hy__reshape, HY__LIST(__VA_ARGS__))
+/* A contiguous tensor's memory through a hy_layout. Each leaf becomes an axis. */
+#define hy_with_layout(t, layout) HY__VIEW(t, hy__with_layout, layout)
 
 /* Whole tensors. A copy needs equal shapes, counted in scalars. It writes all that `to` has, with 0 where
  * `from` is past its edge. */

@@ -1,7 +1,7 @@
 /* The types behind <halyard/tensor.h>, and how a tensor travels to a kernel. Include that header instead. */
 #pragma once
 
-#include <halyard/tensor_view.h>
+#include "tensor_view.h"
 
 /* Calls X with the name in OpenCL C and the type of each element that a tensor may have. */
 #ifdef __OPENCL_VERSION__

@@ -1,24 +1,21 @@
 /* The geometry behind <halyard/tensor.h>: which scalar of memory each index of a tensor names.
- * Nothing here but hy_index and HY_MAX_RANK is for users.
+ * Nothing here but HY_MAX_RANK is for users.
  *
  * A view remembers the coordinates of the tensor that it was cut from. So an access folds to what one
  * writes by hand, `(origin + i * pitch) * stride`, and an edge test to `origin + i * pitch < limit`.
  * Axes are unrolled by the preprocessor: with constant subscripts alone, a view dissolves into registers. */
 #pragma once
 
+#include "layout.h"
+
 #ifdef __OPENCL_VERSION__
-typedef long hy_index;
 #define HY__TEXT constant char *
 void __hy_static_error(constant char *reason);
 #define HY__REFUSE_STATIC(is_bad, reason) \
     (__builtin_constant_p(is_bad) && (is_bad) ? __hy_static_error(reason) : (void)0)
 #else
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-typedef int64_t hy_index;
 #define HY__TEXT const char *
 #define HY__REFUSE_STATIC(is_bad, reason) ((void)0)
 #endif
@@ -463,6 +460,90 @@ static inline void hy__reshape(hy__view *v, int rank, hy__list extents)
 {
     hy_index size = hy__flatten(v), new_size = hy__set_row_major(v, rank, extents);
     HY__REQUIRE(v, new_size == size, "the new shape has another number of elements");
+}
+
+/* Layouts. Each leaf is an axis. */
+
+static inline hy__view hy__layout_view(hy__view *v, const hy_layout *layout)
+{
+    hy__list extents, strides;
+    int count = layout->nesting.count;
+    bool fits = count >= 1 && count <= HY_MAX_RANK;
+
+    HY__REQUIRE(v, layout->error == HY_LAYOUT_OK, "the layout is impossible");
+    HY__REQUIRE(v, fits, "a tensor's layout must have 1 to 6 leaves");
+#define HY__X(k)                      \
+    extents.at[k] = layout->shape[k]; \
+    strides.at[k] = layout->stride[k];
+    HY__EACH_AXIS(HY__X)
+#undef HY__X
+    return hy__trusted_view(fits ? count : 1, extents, strides);
+}
+
+static inline hy_index hy__cosize(hy__view *v)
+{
+    hy_index cosize = 1;
+#define HY__X(k) cosize = hy__mad(v, v->axes[k].extent - 1, v->axes[k].stride, cosize);
+    HY__EACH_AXIS(HY__X)
+#undef HY__X
+    return hy__size(v) ? cosize : 0;
+}
+
+static inline void hy__with_layout(hy__view *v, hy_layout layout)
+{
+    hy_index size = hy__flatten(v);
+    hy__view through = hy__layout_view(v, &layout);
+
+    HY__REQUIRE(v, hy__cosize(&through) <= size && !through.error,
+                "the layout reaches past the tensor's end");
+    v->rank = through.rank;
+#define HY__X(k) v->axes[k] = through.axes[k];
+    HY__EACH_AXIS(HY__X)
+#undef HY__X
+}
+
+static inline hy_layout hy__layout(hy__view *v, int unused)
+{
+    hy_layout layout = hy_layout_empty();
+    (void)unused;
+#define HY__X(k)                                                                  \
+    if ((k) < v->rank)                                                            \
+        layout =                                                                  \
+            hy_layout_append(layout, hy_layout_leaf(hy__axis_dim(v, &v->axes[k]), \
+                                                    hy__mad(v, v->axes[k].pitch, v->axes[k].stride, 0)));
+    HY__EACH_AXIS(HY__X)
+#undef HY__X
+    return layout;
+}
+
+/* A thread's place on one axis. If ids are dense, the axes with smaller strides just fill this one's. */
+static inline hy_index hy__thread_place(hy__view *v, hy__view *threads, const hy__axis *a, hy_index id)
+{
+    hy_index below = 1;
+    if (a->extent <= 1)
+        return 0;
+#define HY__X(k) \
+    below = hy__mad(v, below, threads->axes[k].stride <= a->stride ? threads->axes[k].extent : 1, 0);
+    HY__EACH_AXIS(HY__X)
+#undef HY__X
+    bool is_dense = a->stride > 0 && below == hy__mad(v, a->stride, a->extent, 0);
+    HY__REQUIRE(v, is_dense, "the thread layout must give each id from 0 up exactly one place");
+    return is_dense ? (hy_index)((size_t)id / (size_t)a->stride % (size_t)a->extent) : 0;
+}
+
+static inline void hy__distribute_by(hy__view *v, hy_layout layout, hy_index id)
+{
+    hy__view threads = hy__layout_view(v, &layout);
+    hy__list shape, place;
+
+    hy__require_shape(v, threads.rank);
+#define HY__X(k)                          \
+    shape.at[k] = threads.axes[k].extent; \
+    place.at[k] = hy__thread_place(v, &threads, &threads.axes[k], id);
+    HY__EACH_AXIS(HY__X)
+#undef HY__X
+    hy__distribute(v, threads.rank, shape, threads.rank, place);
+    v->is_empty |= id < 0 || id >= hy__size(&threads);
 }
 
 /* Walking */
