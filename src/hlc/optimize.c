@@ -17,6 +17,7 @@
 #define UNROLL                                                                                     \
     "function(loop-mssa(loop-rotate,licm<allowspeculation>),loop(loop-deletion,loop-unroll-full)," \
     "sroa,scalarizer,early-cse<memssa>," TIDY ")"
+#define UNROLL_ROUND "function(loop(loop-rotate,loop-unroll-full),sroa,instsimplify," TIDY ")"
 #define FINISH                                                                                             \
     "function(lower-constant-intrinsics,gvn<no-pre;no-load-pre>,sccp,correlated-propagation," TIDY ",dse," \
     "loop-mssa(loop-rotate,licm<allowspeculation>),adce," TIDY                                             \
@@ -167,6 +168,57 @@ static bool unroll_for_arrays(struct hlc *hlc)
     return is_done;
 }
 
+static bool asks_for_full_unrolling(struct hlc *hlc, LLVMValueRef branch)
+{
+    static const char loop_kind[] = "llvm.loop", full[] = "llvm.loop.unroll.full";
+    LLVMValueRef loop =
+        LLVMGetMetadata(branch, LLVMGetMDKindIDInContext(hlc->context, loop_kind, sizeof loop_kind - 1));
+
+    for (int i = 1; loop && i < LLVMGetNumOperands(loop); i++) {
+        LLVMValueRef hint = LLVMGetOperand(loop, i);
+        unsigned length = 0;
+        const char *name = hint && LLVMGetNumOperands(hint) == 1 && LLVMGetOperand(hint, 0)
+                               ? LLVMGetMDString(LLVMGetOperand(hint, 0), &length)
+                               : NULL;
+        if (name && length == sizeof full - 1 && memcmp(name, full, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The number of instructions, or 0 if no loop asks to be fully unrolled. */
+static size_t size_while_unrolling(struct hlc *hlc)
+{
+    size_t size = 0;
+    bool has_loop = false;
+
+    FOR_EACH_FUNCTION (function, hlc->module)
+        FOR_EACH_INSTRUCTION (inst, function) {
+            size++;
+            has_loop = has_loop || (LLVMIsABranchInst(inst) && asks_for_full_unrolling(hlc, inst));
+        }
+    return has_loop ? size : 0;
+}
+
+/* The trip count of a loop marked `unroll(full)` may be the result of an earlier one, as in the layout
+ * algebra, so this goes on while it makes progress. It comes before the scalariser, which would turn each
+ * vector subscript that is not yet constant into a chain of selects. */
+static bool unroll_marked_loops(struct hlc *hlc)
+{
+    enum { MOST_ROUNDS = 256 };
+    size_t size = size_while_unrolling(hlc), before = 0;
+
+    if (size && !run_passes(hlc, "function(sroa,early-cse,simplifycfg," TIDY ")"))
+        return false;
+    for (int round = 0; size && size != before && round < MOST_ROUNDS; round++) {
+        if (!run_passes(hlc, UNROLL_ROUND))
+            return false;
+        before = size;
+        size = size_while_unrolling(hlc);
+    }
+    return true;
+}
+
 bool optimize(struct hlc *hlc)
 {
     LLVMSetDataLayout(hlc->module, DATA_LAYOUT);
@@ -178,6 +230,6 @@ bool optimize(struct hlc *hlc)
     FOR_EACH_FUNCTION (function, hlc->module)
         if (is_kernel(function))
             copy_struct_args(hlc, function);
-    return run_passes(hlc, SIMPLIFY) && run_passes(hlc, UNROLL) && unroll_for_arrays(hlc) &&
-           run_passes(hlc, FINISH);
+    return unroll_marked_loops(hlc) && run_passes(hlc, SIMPLIFY) && run_passes(hlc, UNROLL) &&
+           unroll_for_arrays(hlc) && run_passes(hlc, FINISH);
 }
