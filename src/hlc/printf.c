@@ -10,16 +10,6 @@ struct item {
     LLVMValueRef length; /* of a string; NULL for anything else */
 };
 
-static const char *constant_string(struct hlc *hlc, LLVMValueRef pointer)
-{
-    LLVMValueRef initializer = LLVMIsAGlobalVariable(pointer) ? LLVMGetInitializer(pointer) : NULL;
-    if (!initializer || !LLVMIsAConstantDataArray(initializer) || !LLVMIsConstantString(initializer))
-        return NULL;
-    size_t size = 0;
-    const char *chars = LLVMGetAsString(initializer, &size);
-    return arena_string(&hlc->arena, chars, size);
-}
-
 /* The letter of the conversion that takes the argument at `index`, the format being at 0. */
 static char conversion_letter(const char *format, unsigned index)
 {
@@ -39,7 +29,7 @@ static char conversion_letter(const char *format, unsigned index)
 static bool is_string(struct hlc *hlc, LLVMValueRef call, unsigned index)
 {
     LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(call, index));
-    const char *format = constant_string(hlc, LLVMGetOperand(call, 0));
+    const char *format = string_at(hlc, LLVMGetOperand(call, 0));
 
     if (!is_pointer(type) || LLVMGetPointerAddressSpace(type) != SPACE_CONSTANT)
         return false;
@@ -95,7 +85,7 @@ static void define_writer(struct hlc *hlc, LLVMValueRef writer, LLVMValueRef cal
 
     build_in_new_block(hlc, writer);
     for (unsigned i = 0; i < count; i++) {
-        const char *known = constant_string(hlc, LLVMGetOperand(call, i));
+        const char *known = string_at(hlc, LLVMGetOperand(call, i));
         items[i].value = LLVMGetParam(writer, i);
         if (is_string(hlc, call, i))
             items[i].length =
