@@ -57,3 +57,4 @@ void command_compile(struct invocation *call);
 void command_finalize(struct invocation *call);
 void command_run(struct invocation *call);
 void command_devices(struct invocation *call);
+void command_layout(struct invocation *call);

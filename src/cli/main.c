@@ -41,6 +41,20 @@ static const struct subcommand {
     {"devices", command_devices,
      "halyard devices\n"
      "    Lists the devices and their limits.\n"},
+    {"layout", command_layout,
+     "halyard layout OP ARG [ARG]\n"
+     "    Computes with layouts such as '(3,4):(4,1)' and tilers such as '[2:1,4:1]'. OP is one of:\n"
+     "      size cosize crd2idx idx2crd natural ordered coalesce coalesce_modes composition\n"
+     "      complement right_inverse left_inverse logical_divide zipped_divide tiled_divide\n"
+     "      logical_product blocked_product raked_product tile_to_shape slice tile vectorize\n"
+     "      distribute swizzle\n"
+     "    Alone, OP says which arguments it takes.\n"
+     "halyard layout show LAYOUT [OPTION...]\n"
+     "    Draws the index of each coordinate.\n"
+     "      --tile SHAPE       and the tile that holds it\n"
+     "      --threads LAYOUT   and the thread that it is distributed to\n"
+     "      --svg              in colour, instead of as a table\n"
+     "      -o OUT             to a file, .svg or .txt\n"},
 };
 
 static void print_help(void)
