@@ -17,3 +17,26 @@ foreach(source ${sources})
   halyard_device_tests(example_${name} COMMAND ${expect_output} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.out
                                                $<TARGET_FILE:${name}>)
 endforeach()
+
+# One rank, two and three must all print the same. They keep to shared memory and loopback, and may run as root and
+# on one core. Open MPI leaks by design, so the sanitizer does not count leaks here.
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND AND MPIEXEC_EXECUTABLE)
+  add_example(12_mpi_stencil)
+  target_link_libraries(12_mpi_stencil PRIVATE MPI::MPI_C)
+  set(mpi_environment
+      OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+      OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_plm=isolated
+      OMPI_MCA_pml=ob1 OMPI_MCA_osc=sm OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
+      OMPI_MCA_oob_tcp_if_include=lo HWLOC_COMPONENTS=-gl,-opencl ASAN_OPTIONS=detect_leaks=0)
+  foreach(ranks 1 2 3)
+    add_test(NAME example_12_mpi_stencil_${ranks}_ranks
+             COMMAND ${expect_output} ${CMAKE_CURRENT_SOURCE_DIR}/12_mpi_stencil.out
+                     ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:12_mpi_stencil>)
+    set_tests_properties(example_12_mpi_stencil_${ranks}_ranks
+                         PROPERTIES ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT};${mpi_environment}")
+  endforeach()
+else()
+  add_test(NAME example_12_mpi_stencil COMMAND sh -c "echo 'skipped: Open MPI is not installed'; exit 77")
+  set_tests_properties(example_12_mpi_stencil PROPERTIES SKIP_RETURN_CODE 77)
+endif()
