@@ -168,8 +168,8 @@ HY_LAYOUT_FN_ hy_swizzle hy_swizzle_make(hy_index bits, hy_index base, hy_index 
 HY_LAYOUT_FN_ hy_index hy_swizzle_apply(hy_swizzle swizzle, hy_index index)
 {
     hy_bits_ field = (((hy_bits_)1 << swizzle.bits) - 1) << swizzle.base, bits = (hy_bits_)index;
-    return (hy_index)(bits ^
-                      (swizzle.shift < 0 ? (bits & field) << -swizzle.shift : bits >> swizzle.shift & field));
+    int distance = (swizzle.shift < 0 ? -swizzle.shift : swizzle.shift) & 63;
+    return (hy_index)(bits ^ (swizzle.shift < 0 ? (bits & field) << distance : bits >> distance & field));
 }
 
 #endif

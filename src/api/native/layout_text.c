@@ -86,7 +86,7 @@ static hy_tuple read_tuple(struct reader *reader, bool is_coordinate)
     if (accept_empty_tuple(reader))
         return hy_tuple_empty();
 
-    hy_tuple open[HY_MAX_DEPTH], part = hy_tuple_empty();
+    hy_tuple open[HY_MAX_DEPTH], part;
     int depth = 0;
     do {
         while (!reader->error && accept(reader, '('))
