@@ -4,6 +4,7 @@
 #include "ir/lift.h"
 #include "runtime/wait.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -13,6 +14,8 @@
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
+
+#define LAST_CACHE "/sys/devices/system/cpu/cpu0/cache/index3"
 
 /* Reads up to two numbers from a small file; one that is not there, such as "max", is 0. */
 static void read_numbers(const char *folder, const char *name, long long numbers[2])
@@ -130,11 +133,26 @@ static uint32_t clock_mhz(void)
     return field && (field = strchr(field, ':')) ? (uint32_t)strtoul(field + 1, NULL, 10) : 0;
 }
 
+/* The last-level cache within reach of so many cores. The C library knows only the whole package's, which on
+ * a processor of many dies is far more than a few cores have. */
+static uint64_t cache_size_for(uint32_t unit_count)
+{
+    long long kib[2];
+    struct text sharers = {0};
+    read_numbers(LAST_CACHE, "size", kib);
+    unsigned sharer_count = 0;
+    if (kib[0] > 0 && file_read(LAST_CACHE "/shared_cpu_map", &sharers) == 0)
+        for (char *word = sharers.chars; isxdigit((unsigned char)*word); word += *word == ',')
+            sharer_count += (unsigned)__builtin_popcountl(strtoul(word, &word, 16));
+    text_free(&sharers);
+    if (sharer_count)
+        return 1024 * (uint64_t)kib[0] * divide_up(unit_count, sharer_count);
+    long size = MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+    return (uint64_t)MAX(size, 0);
+}
+
 void host_describe(struct hyrt_agent *agent, uint32_t unit_count)
 {
-    long cache_size = sysconf(_SC_LEVEL3_CACHE_SIZE);
-    if (cache_size <= 0)
-        cache_size = sysconf(_SC_LEVEL2_CACHE_SIZE);
     *agent = (struct hyrt_agent){
         .name = processor_name(),
         .kind = HYRT_AGENT_CPU,
@@ -146,7 +164,7 @@ void host_describe(struct hyrt_agent *agent, uint32_t unit_count)
         .max_kernarg_size = 64 << 10,
         .clock_mhz = clock_mhz(),
         .cache_line_size = CACHE_LINE,
-        .cache_size = (uint64_t)MAX(cache_size, 0),
+        .cache_size = cache_size_for(unit_count),
         .memory_size = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(),
     };
 }

@@ -31,6 +31,7 @@ bool finalize_survey(struct arena *arena, const struct hsail_program *program,
                                      .has_barrier = facts->has_barrier,
                                      .has_loop = facts->has_loop,
                                      .strides = facts->strides,
+                                     .output_size = facts->output_size,
                                      .dimensions_used = facts->dimensions_used};
     VEC_FOR_EACH (block, fn->blocks)
         survey->instruction_count += block->insts.count;

@@ -14,6 +14,7 @@ struct kernel_survey {
     int32_t global_offset_at; /* kernarg offset, or -1 */
     bool observes_wave, observes_group, can_wait, has_barrier, has_loop;
     struct ir_strides strides;
+    uint32_t output_size;
     uint32_t instruction_count; /* with no loop, a bound on one work-item's work */
     uint8_t dimensions_used;    /* bit d: it reads an id of dimension d */
 };

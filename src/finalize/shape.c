@@ -56,6 +56,8 @@ struct simt_shape finalize_shape(const struct kernel_survey *survey, const struc
         shape.has_offset |= offsets[d] != 0;
         shape.is_large |= offsets[d] >= SMALL_GRID || launch->grid[d] >= SMALL_GRID;
     }
+    double output = (double)survey->output_size * launch->grid[0] * launch->grid[1] * launch->grid[2];
+    shape.streams = launch->cache_size && output > 0.75 * (double)launch->cache_size;
     return shape;
 }
 

@@ -142,7 +142,9 @@ struct ir_access {
     uint8_t atomic : 4;
     uint8_t order : 2;
     uint8_t scope : 2;
-    uint8_t is_signed : 1;   /* a narrow load extends the sign */
+    uint8_t is_signed : 1; /* a narrow load extends the sign */
+    uint8_t
+        is_streaming : 1;    /* an aligned store of a whole vector that passes the caches by, until a FENCE */
     uint8_t is_volatile : 1; /* never merged, moved or dropped */
 };
 
@@ -200,7 +202,9 @@ struct ir_kernel {
     uint32_t group_size, private_size; /* static bytes */
     uint32_t private_alignment;
     struct ir_strides strides;
-    uint32_t wave_size;       /* that the kernel sees */
+    uint32_t
+        output_size;    /* bytes that a work-item is likely to store to global memory; 0 if it synchronizes */
+    uint32_t wave_size; /* that the kernel sees */
     int32_t global_offset_at; /* kernarg offset of that hidden argument, or -1 */
     bool observes_wave;       /* so it runs at exactly wave_size */
     bool observes_group;      /* so it runs in groups of the requested shape */

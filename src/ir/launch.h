@@ -12,5 +12,6 @@ struct launch {
     uint32_t group_count[3]; /* partial groups too */
     uint32_t dimensions;
     uint32_t group_size; /* bytes, static and dynamic together */
+    uint64_t cache_size; /* of the last level, in bytes; 0 if unknown */
     uint32_t unit_count; /* threads that may run it */
 };

@@ -74,7 +74,11 @@ static void print_access(struct text *out, const struct ir_inst *inst)
         text_printf(out, ", %s", atomics[access->atomic]);
     if (inst->op == OP_GATHER || inst->op == OP_SCATTER)
         text_printf(out, ", scale %u", access->scale);
-    text_printf(out, "%s%s]", access->is_signed ? ", signed" : "", access->is_volatile ? ", volatile" : "");
+    text_printf(out, "%s%s]",
+                access->is_signed      ? ", signed"
+                : access->is_streaming ? ", streaming"
+                                       : "",
+                access->is_volatile ? ", volatile" : "");
 }
 
 static void print_detail(struct text *out, const struct ir_inst *inst)

@@ -218,6 +218,7 @@ static bool start_kernel(struct hyrt_queue *queue, const struct aql_dispatch *pa
         .completion_signal = (uintptr_t)packet->completion,
         .dimensions = packet->setup & AQL_DIMENSIONS_MASK,
         .group_size = MAX(packet->group_size, packet->kernel->group_size),
+        .cache_size = queue->agent->cache_size,
         .unit_count = queue->agent->unit_count,
     };
     for (uint32_t d = 0; d < 3; d++) {

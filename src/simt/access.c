@@ -154,21 +154,52 @@ static void prefetch(const struct job *job, ir_ref start, uint64_t offset, unsig
         emit_access(b, (struct ir_inst){.op = OP_PREFETCH, .args = {ahead}, .imm = offset + (uint64_t)line});
 }
 
-static void access_patterns(struct job *job, const struct starts *starts)
+static struct place start_of(struct job *job, const struct starts *starts, unsigned slice)
 {
-    struct widener *w = job->w;
-    FOR_EACH_SLICE (s, w, job->varies) {
-        struct place place = base_of(w, job->leader, s);
-        ir_ref values[MAX_BUNDLE], start = add_index(w, job->address, place.base, starts->index.at[s]);
-        uint64_t offset =
-            (uint64_t)place.offset + (uint64_t)starts->constant[s] * (uint64_t)job->address->scale;
+    struct place place = base_of(job->w, job->leader, slice);
+    uint64_t offset =
+        (uint64_t)place.offset + (uint64_t)starts->constant[slice] * (uint64_t)job->address->scale;
+    return (struct place){add_index(job->w, job->address, place.base, starts->index.at[slice]),
+                          (int64_t)offset};
+}
+
+static void transfer_slices(struct job *job, const struct starts *starts)
+{
+    FOR_EACH_SLICE (s, job->w, job->varies) {
+        struct place start = start_of(job, starts, s);
+        ir_ref values[MAX_BUNDLE];
         for (unsigned m = 0; m < job->transfer.member_count; m++)
             values[m] = job->values[m].at[s];
-        prefetch(job, start, offset, s);
-        emit_transfer(&job->transfer, start, (int64_t)offset, job->masks.at[s], values);
+        prefetch(job, start.base, (uint64_t)start.offset, s);
+        emit_transfer(&job->transfer, start.base, start.offset, job->masks.at[s], values);
         for (unsigned m = 0; m < job->transfer.member_count; m++)
             job->values[m].at[s] = values[m];
     }
+}
+
+/* A store that passes the caches by saves reading each line first, but must be aligned. */
+static void access_patterns(struct job *job, const struct starts *starts)
+{
+    struct widener *w = job->w;
+    if (!job->address->may_stream || !w->mask.is_full) {
+        transfer_slices(job, starts);
+        return;
+    }
+    uint64_t misalignment = 4 * (uint64_t)w->lanes.count - 1;
+    ir_ref all = ir_const(w->b, IR_I64, 0);
+    FOR_EACH_SLICE (s, w, job->varies) {
+        struct place start = start_of(job, starts, s);
+        uint64_t offset = (uint64_t)start.offset + (uint64_t)transfer_origin(&job->transfer);
+        all = ir_binary(w->b, OP_OR, all, ir_with_const(w->b, OP_ADD, start.base, offset & misalignment));
+    }
+    ir_ref is_aligned = ir_with_const(w->b, OP_EQ, ir_with_const(w->b, OP_AND, all, misalignment), 0);
+    struct ir_if test = ir_begin_if(w->b, is_aligned, IR_EITHER_ARM);
+    job->transfer.access.is_streaming = true;
+    transfer_slices(job, starts);
+    ir_begin_else(w->b, &test);
+    job->transfer.access.is_streaming = false;
+    transfer_slices(job, starts);
+    ir_end_if(w->b, &test);
 }
 
 static void access_vectors(struct job *job)

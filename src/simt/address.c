@@ -266,12 +266,39 @@ static struct address *analyse(const struct plan *plan, ir_ref ref)
     return address;
 }
 
+/* The pointer argument that a global access starts from, or IR_NONE. */
+static ir_ref buffer_of(const struct plan *plan, ir_ref access)
+{
+    const struct address *address = plan->values[access].address;
+    for (unsigned i = 0; address && i < address->base.count; i++) {
+        const struct term *term = &address->base.terms[i];
+        if (term->scale == 1 && term->extension == EXTEND_NONE &&
+            (ir_at(plan->fn, term->value)->flags & IR_INVARIANT))
+            return term->value;
+    }
+    return IR_NONE;
+}
+
+static void find_streams(struct plan *plan)
+{
+    const struct ir_func *fn = plan->fn;
+    bool *is_read = ARENA_ARRAY(fn->arena, bool, fn->insts.count);
+    is_read[IR_NONE] = true;
+    for (ir_ref ref = 1; ref < fn->insts.count; ref++)
+        is_read[buffer_of(plan, ref)] |= ir_at(fn, ref)->op == OP_LOAD;
+    for (ir_ref ref = 1; ref < fn->insts.count; ref++)
+        if (!is_read[buffer_of(plan, ref)])
+            plan->values[ref].address->may_stream = ir_at(fn, ref)->access.size >= 4;
+}
+
 void analyse_addresses(struct plan *plan)
 {
     VEC_FOR_EACH (block, plan->fn->blocks)
         VEC_FOR_EACH (ref, block->insts)
             if (ir_at(plan->fn, *ref)->access.size && !ir_is_pure(ir_at(plan->fn, *ref)))
                 plan->values[*ref].address = analyse(plan, *ref);
+    if (plan->shape.streams)
+        find_streams(plan);
 }
 
 void find_uses(const struct plan *plan, ir_ref ref, struct uses *uses)

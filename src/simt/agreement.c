@@ -27,13 +27,6 @@ bool deserves_full_path(const struct widener *w, ir_ref condition)
     return w->mask.is_full && w->versions < MAX_VERSIONS && w->plan->values[condition].is_geometric;
 }
 
-/* Are the value's operands to be had here? */
-static bool can_open(const struct widener *w, ir_ref ref, unsigned depth)
-{
-    bool is_local = &w->plan->regions.items[region_of_value(w->plan, ref)] == w->region;
-    return depth < MAX_DEPTH && (is_derived(w->plan, ref) || is_local);
-}
-
 static ir_ref high_end(struct prover *p, struct span span, bool is_signed)
 {
     struct ir_builder *b = p->w->b;
@@ -84,7 +77,7 @@ static struct span span_of(struct prover *p, ir_ref ref, unsigned depth)
     } else if (inst->op == OP_QUERY && inst->imm >= IR_Q_SLICE_ORIGIN) {
         uint64_t widths[] = {(uint64_t)(w->region->across - 1) * w->lanes.count, w->region->down - 1, 0};
         span = (struct span){value_at(w, ref, 0), widths[inst->imm - IR_Q_SLICE_ORIGIN]};
-    } else if (can_open(w, ref, depth) && is_linear(w->item, inst)) {
+    } else if (depth < MAX_DEPTH && can_open(w, ref) && is_linear(w->item, inst)) {
         span = span_of_arithmetic(p, inst, depth);
     }
     return span.width <= MAX_WIDTH ? span : (struct span){IR_NONE, 0};
@@ -119,7 +112,7 @@ static ir_ref ask_every_lane(struct widener *w, ir_ref condition, bool wanted)
 static ir_ref prove(struct widener *w, ir_ref condition, bool wanted, unsigned depth)
 {
     struct ir_inst test = *ir_at(w->item, condition);
-    if (!(varies(w->plan, condition) & w->spread) || !can_open(w, condition, depth))
+    if (!(varies(w->plan, condition) & w->spread) || depth == MAX_DEPTH || !can_open(w, condition))
         return ask_every_lane(w, condition, wanted);
     if (test.op == OP_XOR && ir_is_const(w->item, test.args[1], true))
         return prove(w, test.args[0], !wanted, depth + 1);

@@ -51,6 +51,10 @@ static bool rebase_counter(struct plan *plan, uint32_t header, uint32_t index)
         ir_at(fn, step)->block >= header || varies(plan, step))
         return false;
 
+    /* With one lane there is no shape to keep, and slices share nothing that starts from memory. */
+    if (plan->slicing.lanes == 1 && !plan->values[start].is_geometric)
+        return false;
+
     /* The distance from the start can overflow where the counter does not, unless all is positive. */
     uint8_t flags = next.flags;
     if (ir_range_of(&plan->item, start).low < 0 || ir_range_of(&plan->item, step).low < 0)

@@ -78,6 +78,19 @@ static struct mask both_masks(struct widener *w, const struct mask *a, const str
     return both;
 }
 
+/* Takes off a conjunct that the whole wavefront agrees on, such as a limit on the count: it can end the loop
+ * without going through the masks. */
+static ir_ref take_shared_conjunct(struct widener *w, ir_ref *condition)
+{
+    const struct ir_inst *both = ir_at(w->item, *condition);
+    for (unsigned i = 0; both->op == OP_AND && can_open(w, *condition) && i < 2; i++)
+        if (!(varies(w->plan, both->args[i]) & w->spread)) {
+            *condition = both->args[!i];
+            return value_at(w, both->args[i], 0);
+        }
+    return ir_bool(w->b, true);
+}
+
 /* `running` varies only as the condition does, so that results vary no more than was planned. The mask
  * from outside becomes part of it where that allows. */
 static void widen_under_masks(struct widener *w, struct loop *loop)
@@ -102,14 +115,14 @@ static void widen_under_masks(struct widener *w, struct loop *loop)
     read_inputs(w, next, 1);
     blend_results(w, &running, loop->carried, next, loop->results);
     close_phis(w, loop->carried, next);
+    ir_ref condition = loop->condition, may_go_on = take_shared_conjunct(w, &condition);
     FOR_EACH_SLICE (s, w, running.varies) {
-        ir_ref goes_on =
-            lanes_binary(w->lanes, OP_AND, running.slices.at[s], value_at(w, loop->condition, s));
+        ir_ref goes_on = lanes_binary(w->lanes, OP_AND, running.slices.at[s], value_at(w, condition, s));
         ir_close_phi(w->b, running.slices.at[s], goes_on);
         running.slices.at[s] = goes_on;
     }
     w->mask = absorbs_outer ? running : both_masks(w, &outer, &running);
-    ir_end_loop(w->b, any_lane(w, &w->mask));
+    ir_end_loop(w->b, ir_binary(w->b, OP_AND, may_go_on, any_lane(w, &w->mask)));
     w->mask = outer;
 }
 

@@ -50,6 +50,7 @@ struct address {
     uint8_t varies;    /* all together */
     bool is_indexed;   /* a term of the index differs by lane, in a way that is known only at run time */
     bool is_scattered; /* and is unlikely to be consecutive */
+    bool may_stream;   /* a store to a large buffer that the kernel does not read */
     bool may_wrap;     /* the index may overflow between one lane and the next */
     struct term leap;  /* how far it moves in each iteration of a grid-stride loop; else IR_NONE */
     /* Accesses to the fields of one structure are made together, where the leader stands. */

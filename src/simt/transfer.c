@@ -200,6 +200,19 @@ struct anchor {
     int64_t offset;
 };
 
+static int64_t lowest_member(const struct transfer *transfer)
+{
+    int64_t lowest = 0;
+    for (unsigned m = 0; m < transfer->member_count; m++)
+        lowest = MIN(lowest, transfer->member_offsets[m]);
+    return lowest;
+}
+
+int64_t transfer_origin(const struct transfer *transfer)
+{
+    return (int64_t)((uint64_t)transfer->lane_offsets[0] + (uint64_t)lowest_member(transfer));
+}
+
 static ir_ref access_at(const struct cover *cover, struct anchor anchor, int32_t element, ir_ref mask,
                         ir_ref value)
 {
@@ -211,6 +224,8 @@ static ir_ref access_at(const struct cover *cover, struct anchor anchor, int32_t
                            .imm = (uint64_t)anchor.offset +
                                   (uint64_t)(cover->residue + (int64_t)element * transfer->access.size),
                            .access = transfer->access};
+    uint64_t from_origin = inst.imm - (uint64_t)anchor.offset - (uint64_t)transfer_origin(transfer);
+    inst.access.is_streaming &= !inst.args[1] && from_origin % (4 * (uint64_t)transfer->lanes.count) == 0;
     return emit_access(b, inst);
 }
 
@@ -363,9 +378,7 @@ static int64_t transfer_record_part(const struct transfer *transfer, struct anch
 
 void transfer_records(const struct transfer *transfer, ir_ref base, uint64_t offset, ir_ref values[])
 {
-    int64_t first = 0;
-    for (unsigned m = 0; m < transfer->member_count; m++)
-        first = MIN(first, transfer->member_offsets[m]);
+    int64_t first = lowest_member(transfer);
     while (first != INT64_MAX)
         first = transfer_record_part(transfer, (struct anchor){base, (int64_t)offset}, first, values);
 }

@@ -19,6 +19,10 @@ struct transfer {
 /* The vector accesses that it takes, or 0 if a gather or scatter would do better. */
 unsigned transfer_cost(const struct transfer *transfer);
 
+/* Where the first lane's lowest member is, from the start address. With access.is_streaming, the caller
+ * promises that this is aligned to a vector, and whole vectors that are so too are streamed. */
+int64_t transfer_origin(const struct transfer *transfer);
+
 /* `values` has a vector for each member. */
 void emit_transfer(const struct transfer *transfer, ir_ref start, int64_t offset, ir_ref mask,
                    ir_ref values[]);

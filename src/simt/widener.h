@@ -61,6 +61,12 @@ static inline ir_ref mask_at(const struct widener *w, const struct mask *mask, u
     return mask->slices.at[slice & slice_bits(w, mask->varies)];
 }
 
+/* Are the operands of this varying value to be had here? Not if it only arrives through its slot. */
+static inline bool can_open(const struct widener *w, ir_ref ref)
+{
+    return is_derived(w->plan, ref) || &w->plan->regions.items[region_of_value(w->plan, ref)] == w->region;
+}
+
 /* values.c */
 ir_ref value_at(struct widener *w, ir_ref ref, unsigned slice);
 void define_value(struct widener *w, ir_ref ref, const struct slices *slices);

@@ -163,6 +163,7 @@ static bool run_row(struct execution *run, uint32_t y, uint32_t z)
 bool runner_execute(const struct runner *runner, struct launch launch, struct cpu_setting setting)
 {
     struct fenced_memory data = complete_launch(runner, &launch);
+    launch.cache_size = setting.width.slices > 1; /* with so small a cache, every output is streamed */
     struct execution run = {.runner = runner, .launch = launch, .target = setting.target};
     run.whole = finalize_shape(&runner->survey, &launch, setting.width);
 

@@ -106,6 +106,24 @@ static void find_strides(const struct ir_func *fn)
     }
 }
 
+/* The most that one block stores, since several are as a rule alternatives. */
+static uint32_t output_size(const struct ir_func *fn)
+{
+    uint32_t most = 0;
+    VEC_FOR_EACH (block, fn->blocks) {
+        uint32_t stored = 0;
+        VEC_FOR_EACH (ref, block->insts) {
+            const struct ir_inst *inst = ir_at(fn, *ref);
+            if (inst->op == OP_ATOMIC || inst->access.is_volatile ||
+                (inst->op == OP_FENCE && inst->access.scope > IR_SCOPE_GROUP))
+                return 0;
+            stored += inst->op == OP_STORE && inst->access.space == IR_SPACE_GLOBAL ? inst->access.size : 0;
+        }
+        most = MAX(most, stored);
+    }
+    return most;
+}
+
 void survey_kernel(const struct ir_func *fn)
 {
     struct ir_kernel *kernel = fn->kernel;
@@ -122,6 +140,7 @@ void survey_kernel(const struct ir_func *fn)
         }
     }
     find_strides(fn);
+    kernel->output_size = output_size(fn);
     kernel->can_wait = kernel->has_loop && can_wait(fn, in_cycle);
     kernel->observes_group |= kernel->has_barrier || kernel->observes_wave || kernel->can_wait;
 }

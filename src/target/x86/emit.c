@@ -360,7 +360,8 @@ static void emit_inst(struct emitter *e, const struct mach_inst *inst)
     case X_MASKED_STORE: emit_masked_store(e, inst); break;
     case X_LANES_IN:
     case X_LANES_OUT: emit_lanes_copy(e, inst); break;
-    case X_FENCE: PUT(e, X_OR_I, .locks = true, AT(based(RSP, 0))); break; /* cheaper than mfence */
+    /* Cheaper than mfence, and it drains streaming stores too. */
+    case X_FENCE: PUT(e, X_OR_I, .locks = true, AT(based(RSP, 0))); break;
     case X_CLOCK: emit_clock(e, inst); break;
     default: emit_plain(e, inst);
     }

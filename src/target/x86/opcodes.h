@@ -116,6 +116,7 @@ enum x86_tuple { T_FULL, T_WHOLE, T_HALF, T_QUARTER, T_ELEMENT, T_4, T_8, T_16, 
     /* Moves */ \
     X(VMOVA,      "vmovaps vmovapd",                 "v-v-", PACKED, 0F,   0x28, 0x28, EVEX,   WHOLE,    XF_LANES) \
     X(VMOVU,      "vmovups vmovupd",                 "v-v-", PACKED, 0F,   0x10, 0x10, EVEX,   WHOLE,    XF_LANES) \
+    X(VMOVNT,     "vmovntps vmovntpd",               "v-m-", PACKED, 0F,   0x2b, 0x2b, EVEX,   WHOLE,    XF_ANY) \
     X(VMOVU_ST,   "vmovups vmovupd",                 "v-m-", PACKED, 0F,   0x11, 0x11, EVEX,   WHOLE,    XF_ANY) \
     X(VMOVS,      "vmovss vmovsd",                   "v-m-", SCALAR, 0F,   0x10, 0x10, EVEX,   ELEMENT,  XF_ONE) \
     X(VMOVS_ST,   "vmovss vmovsd",                   "v-m-", SCALAR, 0F,   0x11, 0x11, EVEX,   ELEMENT,  XF_ONE) \

@@ -219,7 +219,9 @@ static void select_store(struct selector *s, const struct ir_inst *inst)
     struct source to = x86_address(s, inst->args[0], (int64_t)inst->imm);
     ir_type type = ir_type_of(s->fn, inst->args[2]);
     int32_t immediate;
-    if (ir_is_vector(type))
+    if (inst->access.is_streaming)
+        EMIT(s, X_VMOVNT, .shape = type, .old = x86_value(s, inst->args[2]), .b = to);
+    else if (ir_is_vector(type))
         store_vector(s, inst, to);
     else if (!is_narrow(inst) && match_immediate(s, inst->args[2], &immediate))
         EMIT(s, X_MOV_I, .shape = type, .b = to, .immediate = immediate);
