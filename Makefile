@@ -26,7 +26,8 @@ test:
 	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error --timeout 300 $(CTEST_FLAGS)
 
 bench: all
-	@cmake --build $(BUILD) --target yardstick
+	@cmake --build $(BUILD) --target yardstick twins
+	@$(BUILD)/bench/twins && echo
 	@peers=$$(bench/peers.sh $(PEERS)) && $(BUILD)/bench/yardstick -d bench/kernels $(BENCH_FLAGS) \
 	    halyard=$(BUILD)/lib/libhalyard-opencl.so$(if $(filter avx2,$(PEERS)),$(comma)HALYARD_CPU=avx2) $$peers
 

@@ -25,9 +25,9 @@ int main(void)
 {
     hy_shared(hy_context) context = hy_open(NULL);
     hy_shared(hy_function) product = hy_compile(context, HY_BESIDE("11_matrix_product.cl"), "product");
-    hy_host_buffer(float) a_buffer = hy_host_buffer_new(context, float, M * K);
-    hy_host_buffer(float) b_buffer = hy_host_buffer_new(context, float, K * N);
-    hy_host_buffer(float) c_buffer = hy_host_buffer_new(context, float, M * N);
+    hy_host_buffer(float) a_buffer = hy_host_buffer_new(context, float, M *K);
+    hy_host_buffer(float) b_buffer = hy_host_buffer_new(context, float, K *N);
+    hy_host_buffer(float) c_buffer = hy_host_buffer_new(context, float, M *N);
     if (hy_report(hy_synchronize(context)))
         return 1;
 

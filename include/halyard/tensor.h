@@ -10,6 +10,8 @@
 
 #include "tensor_types.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): many arguments are names, types and lists */
+
 /* Types */
 
 /* Declares a variable with the type of its initial value. */
@@ -113,7 +115,6 @@
 #define hy_for_each_tile(tile, t, shape) HY__FOR_EACH_TILE(HY__NAME, HY__NAME, tile, t, shape)
 
 /* The rest is how these work. A macro takes the names of its variables as arguments, so that uses nest. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names, types and lists */
 
 #define HY__JOIN(a, b) HY__JOIN_NOW(a, b)
 #define HY__JOIN_NOW(a, b) a##b
@@ -234,46 +235,58 @@ template <typename T, size_t length> constexpr hy_index hy__array_length(T (&)[l
                           HY__SCALAR(x) = lanes[hy__lane], __VA_ARGS__)                 \
     })
 
-#define HY__ALONE(view) hy__start_walk(view, HY__NUMBERS(1, 1, 1), HY__NUMBERS(0))
-#ifdef __OPENCL_VERSION__
-#define HY__BLOCK(view)                                                                        \
-    hy__start_walk(view, HY__NUMBERS(get_local_size(0), get_local_size(1), get_local_size(2)), \
-                   HY__NUMBERS(get_local_id(0), get_local_id(1), get_local_id(2)))
-#else
-#define HY__BLOCK HY__ALONE
-#endif
-
 /* It tests at the bottom, so that the loop of an axis past the rank vanishes at once. */
 #define HY__LOOP(x, k, body) \
     hy__w.round.at[k] = 0;   \
     do {                     \
         body                 \
-    } while (k < x.view.rank && (hy__w.round.at[k] += hy__w.step.at[k]) < hy__w.end.at[k]);
+    } while (k < x.view.rank && hy__walk_on(&hy__w, k));
 
 /* clang-format off */
-#define HY__SET_ALL(x, team, value)                                                            \
-    HY__CHECK(&x.view);                                                                        \
-    hy__walk hy__w = team(&x.view);                                                            \
+#define HY__WALK(x, statement)                                                                 \
     HY__LOOP(x, 0, HY__LOOP(x, 1, HY__LOOP(x, 2, HY__LOOP(x, 3, HY__LOOP(x, 4, HY__LOOP(x, 5,  \
         hy__list hy__scalar = hy__walk_scalar(&hy__w);                                         \
-        if (HY__HAS_SCALAR(x))                                                                 \
-            HY__SCALAR(x) = value;                                                             \
+        statement;                                                                             \
     ))))))
 /* clang-format on */
+
+/* These two set each scalar of x to `value`, or to 0 where `has_value` is false. */
+#define HY__ALONE(x, has_value, has_all_values, value)                              \
+    hy__walk hy__w = hy__start_walk(&x.view, HY__NUMBERS(1, 1, 1), HY__NUMBERS(0)); \
+    HY__SET_WITH_CARE(x, has_value, value)
+#define HY__SET_WITH_CARE(x, has_value, value) \
+    HY__WALK(x, if (HY__HAS_SCALAR(x)) HY__SCALAR(x) = has_value ? value : 0)
+
+#ifdef __OPENCL_VERSION__
+/* Most tiles are far from any edge, which one test for the whole block shows. */
+#define HY__BLOCK(x, has_value, has_all_values, value)                                                \
+    hy__walk hy__w =                                                                                  \
+        hy__start_walk(&x.view, HY__NUMBERS(get_local_size(0), get_local_size(1), get_local_size(2)), \
+                       HY__NUMBERS(get_local_id(0), get_local_id(1), get_local_id(2)));               \
+    if (hy__walk_is_even(&hy__w) && hy__is_whole(&x.view) && has_all_values) {                        \
+        HY__WALK(x, HY__SCALAR(x) = value)                                                            \
+    } else {                                                                                          \
+        HY__SET_WITH_CARE(x, has_value, value)                                                        \
+    }
+#else
+#define HY__BLOCK HY__ALONE
+#endif
 
 #define HY__FILL(x, filler, team, t, value) \
     __extension__({                         \
         hy_let x = hy_whole(t);             \
         hy_let filler = (value);            \
-        HY__SET_ALL(x, team, filler)        \
+        HY__CHECK(&x.view);                 \
+        team(x, true, true, filler)         \
     })
 
-#define HY__COPY(x, y, team, to, from)                              \
-    __extension__({                                                 \
-        hy_let x = hy_whole(to);                                    \
-        hy_let y = hy_whole(from);                                  \
-        hy__require_same_shape(&x.view, &y.view);                   \
-        HY__SET_ALL(x, team, HY__HAS_SCALAR(y) ? HY__SCALAR(y) : 0) \
+#define HY__COPY(x, y, team, to, from)                                   \
+    __extension__({                                                      \
+        hy_let x = hy_whole(to);                                         \
+        hy_let y = hy_whole(from);                                       \
+        hy__require_same_shape(&x.view, &y.view);                        \
+        HY__CHECK(&x.view);                                              \
+        team(x, HY__HAS_SCALAR(y), hy__is_whole(&y.view), HY__SCALAR(y)) \
     })
 
 #define HY__FOR_EACH_TILE(x, tiling, tile, t, extents)                                                      \

@@ -194,11 +194,13 @@ static inline hy_index hy__size(hy__view *v)
     return size;
 }
 
-static inline hy_index hy__lane_count(const hy__view *v)
+static inline hy_index hy__lane_count(hy__view *v)
 {
-#define HY__X(k) *v->axes[k].lanes
-    return 1 HY__EACH_AXIS(HY__X);
+    hy_index count = 1;
+#define HY__X(k) count = hy__mad(v, count, v->axes[k].lanes, 0);
+    HY__EACH_AXIS(HY__X)
 #undef HY__X
+    return count;
 }
 
 static inline void hy__require_rank(hy__view *v, int count)
@@ -235,9 +237,11 @@ static inline bool hy__has_scalar(const hy__view *v, const hy__list *scalar)
 
 static inline hy_index hy__scalar_offset(const hy__view *v, const hy__list *scalar)
 {
-#define HY__X(k) +hy__coordinate(&v->axes[k], scalar->at[k]) * v->axes[k].stride
-    return v->offset HY__EACH_AXIS(HY__X);
+    hy_index offset = v->offset;
+#define HY__X(k) offset += hy__coordinate(&v->axes[k], scalar->at[k]) * v->axes[k].stride;
+    HY__EACH_AXIS(HY__X)
 #undef HY__X
+    return offset;
 }
 
 static inline bool hy__inside(hy__view *v, int count, hy__list index)
@@ -588,6 +592,32 @@ static inline hy__list hy__walk_scalar(const hy__walk *w)
     HY__EACH_AXIS(HY__X)
 #undef HY__X
     return scalar;
+}
+
+/* The finalizer knows the block's size, and so can fold the first test, and the next function. */
+static inline bool hy__walk_on(hy__walk *w, int k)
+{
+    w->round.at[k] += w->step.at[k];
+    return (w->step.at[k] < w->end.at[k]) & (w->round.at[k] < w->end.at[k]);
+}
+
+static inline bool hy__walk_is_even(const hy__walk *w)
+{
+    bool is_even = true;
+#define HY__X(k) is_even &= w->end.at[k] > 0 && (size_t)w->end.at[k] % (size_t)w->step.at[k] == 0;
+    HY__EACH_AXIS(HY__X)
+#undef HY__X
+    return is_even;
+}
+
+/* No edge cuts it. */
+static inline bool hy__is_whole(const hy__view *v)
+{
+    hy__list last;
+#define HY__X(k) last.at[k] = v->axes[k].extent * v->axes[k].lanes - 1;
+    HY__EACH_AXIS(HY__X)
+#undef HY__X
+    return hy__has_scalar(v, &last);
 }
 
 static inline void hy__require_same_shape(hy__view *to, const hy__view *from)

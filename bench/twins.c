@@ -1,0 +1,90 @@
+/* Times the examples' tensor kernels against twins that are indexed by hand. Run from the project's root. */
+#include "case.h"
+
+#include <halyard/device.h>
+#include <halyard/tensor.h>
+
+enum { ROUNDS = 41, LAUNCHES = 3 };
+enum { TRANSPOSE_TILE = 16, PRODUCT_HEIGHT = 96, PRODUCT_WIDTH = 64, THREADS = 16 };
+
+/* One problem, and the two kernels for it. Matrices are n x n. */
+struct pair {
+    const char *name, *example;
+    int n, tile_width, tile_height;
+    bool is_product;
+};
+
+static const struct pair pairs[] = {
+    {"transpose", "examples/10_transpose.cl", 2000, TRANSPOSE_TILE, TRANSPOSE_TILE, false},
+    {"product", "examples/11_matrix_product.cl", 1024, PRODUCT_WIDTH, PRODUCT_HEIGHT, true},
+};
+
+static void finish(hy_context context)
+{
+    if (hy_report(hy_synchronize(context)))
+        exit(1);
+}
+
+static void launch(hy_context context, const struct pair *p, hy_function kernel, bool is_twin,
+                   hy_host_buffer_float a, hy_host_buffer_float b, hy_host_buffer_float out)
+{
+    int n = p->n;
+    hy_let grid = hy_grid((n + p->tile_width - 1) / p->tile_width, (n + p->tile_height - 1) / p->tile_height);
+    hy_let block = hy_block(THREADS, THREADS);
+    hy_tensor(float) ta = hy_tensor_of(a, n, n), tb = hy_tensor_of(b, n, n), tout = hy_tensor_of(out, n, n);
+
+    if (p->is_product && is_twin)
+        hy_launch(context, kernel, grid, block, a, b, out, n, n, n);
+    else if (p->is_product)
+        hy_launch(context, kernel, grid, block, ta, tb, tout);
+    else if (is_twin)
+        hy_launch(context, kernel, grid, block, a, out, n, n);
+    else
+        hy_launch(context, kernel, grid, block, ta, tout);
+    finish(context);
+}
+
+static void compare(hy_context context, const struct pair *p)
+{
+    size_t length = (size_t)p->n * p->n;
+    hy_shared(hy_function) tensors = hy_compile(context, p->example, p->name);
+    hy_shared(hy_function) twin = hy_compile(context, "bench/twins.cl", p->name);
+    hy_host_buffer(float) a = hy_host_buffer_new(context, float, length);
+    hy_host_buffer(float) b = hy_host_buffer_new(context, float, length);
+    hy_host_buffer(float) out = hy_host_buffer_new(context, float, length);
+    hy_host_buffer(float) expected = hy_host_buffer_new(context, float, length);
+    finish(context);
+
+    struct arg input = {IN, FLOAT, RANDOM, length, length * sizeof(float), {-1, 1}};
+    arg_fill(&input, 1, hy_buffer_address(a));
+    arg_fill(&input, 2, hy_buffer_address(b));
+    launch(context, p, tensors, false, a, b, out);
+    launch(context, p, twin, true, a, b, expected);
+    if (memcmp(hy_buffer_address(out), hy_buffer_address(expected), input.bytes) != 0)
+        die("%s: the two kernels disagree", p->name);
+
+    /* Both write one buffer, since its pages can matter more than the code. They swap places each round. */
+    double times[2][ROUNDS], ratios[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int turn = 0; turn < 2; turn++) {
+            bool is_twin = (round + turn) % 2;
+            double start = now_ms();
+            for (int i = 0; i < LAUNCHES; i++)
+                launch(context, p, is_twin ? twin : tensors, is_twin, a, b, out);
+            times[is_twin][round] = (now_ms() - start) / LAUNCHES;
+        }
+        ratios[round] = times[0][round] / times[1][round];
+    }
+    printf("%-10s %5d %11.3f %11.3f %6.2f\n", p->name, p->n, median(times[0], ROUNDS),
+           median(times[1], ROUNDS), median(ratios, ROUNDS));
+}
+
+int main(void)
+{
+    hy_shared(hy_context) context = hy_open(NULL);
+
+    printf("%-10s %5s %11s %11s %6s\n", "kernel", "n", "tensors ms", "by hand ms", "ratio");
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        compare(context, &pairs[i]);
+    return 0;
+}
