@@ -324,7 +324,10 @@ template <class T> inline void hy_elements_must_match_(T *, T *)
 #define HY_ARRAY_(T, ...) ((const T[]){__VA_ARGS__})
 #define HY_SAME_ELEMENT_(a, b) ((void)_Generic((a).element_, HY_ELEMENT_(b) *: 0))
 
-/* Every branch of a _Generic must compile, so each is handed x only if x is of its sort. */
+/* Every branch must compile, so each is handed x only if x is of its sort. The stand-ins are never defined.
+ */
+extern struct hy_tensor_int hy_no_tensor_;
+extern union hy_buffer_char hy_no_buffer_;
 #define HY_IS_PLAIN_CASE_(_, T, name, type_class) \
     T:                                            \
     1,
@@ -339,11 +342,10 @@ template <class T> inline void hy_elements_must_match_(T *, T *)
 #define HY_IS_TENSOR_(x) _Generic(x, HY_ELEMENT_TYPES(HY_IS_TENSOR_CASES_) default: 0)
 #define HY_TENSOR_ARG_(x) hy_tensor_arg_of_((const hy_tensor_facts[]){hy_tensor_facts_of(x)})
 #define HY_ARG_OF_(x) HY_ARG_BY_SORT_(x, HY_IS_PLAIN_(x), HY_IS_TENSOR_(x))
-#define HY_ARG_BY_SORT_(x, is_plain, is_tensor)                                             \
-    HY_IF_(                                                                                 \
-        is_plain, HY_PLAIN_ARG_(HY_IF_(is_plain, x, 0)),                                    \
-        HY_IF_(is_tensor, HY_TENSOR_ARG_(HY_IF_(is_tensor, x, *(struct hy_tensor_int *)0)), \
-               hy_buffer_arg_(HY_IF_((is_plain) | (is_tensor), *(hy_buffer_char *)0, x).must_be_a_buffer_)))
+#define HY_ARG_BY_SORT_(x, is_plain, is_tensor)                                   \
+    HY_IF_(is_plain, HY_PLAIN_ARG_(HY_IF_(is_plain, x, 0)),                       \
+           HY_IF_(is_tensor, HY_TENSOR_ARG_(HY_IF_(is_tensor, x, hy_no_tensor_)), \
+                  hy_buffer_arg_(HY_IF_((is_plain) | (is_tensor), hy_no_buffer_, x).must_be_a_buffer_)))
 
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */

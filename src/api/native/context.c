@@ -91,8 +91,11 @@ struct call call_begin(hy_context context, struct hy_site site)
 void stream_keep(struct stream *stream, struct failure *failure)
 {
     struct failure *none = NULL;
-    if (!atomic_compare_exchange_strong(&stream->failure, &none, failure))
-        failure_release(failure);
+    if (atomic_compare_exchange_strong(&stream->failure, &none, failure))
+        return;
+    if (failure && failure->references == 1)
+        failure->is_seen = true; /* the first one speaks for it */
+    failure_release(failure);
 }
 
 void stream_halt(struct stream *stream, struct failure *failure)
