@@ -18,8 +18,7 @@
  */
 #pragma once
 
-#include "pointer.h"
-#include "tensor.h"
+#include "device_impl.h"
 
 /* ---- Errors ---- */
 
@@ -126,7 +125,7 @@ typedef struct hy_device {
 
 /* ---- Modules and functions ---- */
 
-/* A file whose name ends in .cl or .clcpp is source; any other is HSAIL, BRIG or a code object. `options` is
+/* A file whose name ends in .cl is source; any other is HSAIL, BRIG or a code object. `options` is
  * NULL or OpenCL's build options, for source only. */
 #define hy_load(context, path, options) hy_module_from_file(context, path, options, HY_SITE_)
 
@@ -202,4 +201,19 @@ int hy_report(const hy_error *error);
 }
 #endif
 
-#include "device_impl.h"
+HY_BUFFERS(char);
+HY_BUFFERS(short);
+HY_BUFFERS(int);
+HY_BUFFERS(unsigned);
+HY_BUFFERS(long);
+HY_BUFFERS(float);
+HY_BUFFERS(double);
+HY_BUFFERS(size_t);
+HY_BUFFERS(int8_t);
+HY_BUFFERS(int16_t);
+HY_BUFFERS(int32_t);
+HY_BUFFERS(int64_t);
+HY_BUFFERS(uint8_t);
+HY_BUFFERS(uint16_t);
+HY_BUFFERS(uint32_t);
+HY_BUFFERS(uint64_t);

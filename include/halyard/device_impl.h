@@ -2,12 +2,16 @@
  * structs that they take are the library's binary interface, for bindings to other languages. */
 #pragma once
 
-#include "device.h"
+#include "pointer.h"
+#include "tensor.h"
 
 #ifdef __cplusplus
 #include <initializer_list>
 extern "C" {
 #endif
+
+struct hy_device;
+struct hy_error;
 
 /* A call's place in the source. */
 struct hy_site {
@@ -109,9 +113,9 @@ HY_HANDLE_(hy_event);
 
 HY_MUST_USE_ hy_context hy_context_open(const char *id, struct hy_site site);
 HY_MUST_USE_ hy_context hy_context_new_stream(hy_context context, struct hy_site site);
-HY_MUST_USE_ const hy_error *hy_context_synchronize(hy_context context, struct hy_site site);
+HY_MUST_USE_ const struct hy_error *hy_context_synchronize(hy_context context, struct hy_site site);
 void hy_context_clear_error(hy_context context, struct hy_site site);
-const hy_device *hy_context_device(hy_context context, struct hy_site site);
+const struct hy_device *hy_context_device(hy_context context, struct hy_site site);
 
 struct hy_pointer hy_buffer_create(hy_context context, struct hy_type type, size_t length,
                                    struct hy_site site);
@@ -146,7 +150,7 @@ void hy_enqueue_launch(hy_context context, hy_function function, struct hy_grid_
 void hy_enqueue_wait(hy_context context, hy_event event, struct hy_site site);
 
 HY_MUST_USE_ hy_event hy_event_record(hy_context context, struct hy_site site);
-HY_MUST_USE_ const hy_error *hy_event_wait(hy_event event, struct hy_site site);
+HY_MUST_USE_ const struct hy_error *hy_event_wait(hy_event event, struct hy_site site);
 bool hy_event_is_done(hy_event event, struct hy_site site);
 double hy_event_elapsed(hy_event start, hy_event end, struct hy_site site);
 
@@ -402,20 +406,3 @@ extern union hy_buffer_char hy_no_buffer_;
 #define HY_ARGS_31_(block, x, ...) , hy_arg_of(x) HY_ARGS_30_(block, __VA_ARGS__)
 #define HY_ARGS_32_(block, x, ...) , hy_arg_of(x) HY_ARGS_31_(block, __VA_ARGS__)
 #define HY_ARGS_33_(block, x, ...) , hy_arg_of(x) HY_ARGS_32_(block, __VA_ARGS__)
-
-HY_BUFFERS(char);
-HY_BUFFERS(short);
-HY_BUFFERS(int);
-HY_BUFFERS(unsigned);
-HY_BUFFERS(long);
-HY_BUFFERS(float);
-HY_BUFFERS(double);
-HY_BUFFERS(size_t);
-HY_BUFFERS(int8_t);
-HY_BUFFERS(int16_t);
-HY_BUFFERS(int32_t);
-HY_BUFFERS(int64_t);
-HY_BUFFERS(uint8_t);
-HY_BUFFERS(uint16_t);
-HY_BUFFERS(uint32_t);
-HY_BUFFERS(uint64_t);

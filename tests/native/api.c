@@ -458,9 +458,9 @@ int mprotect(void *addr, size_t len, int prot)
 static void a_late_failure_stops_what_is_queued(void **state)
 {
     (void)state;
+    if (strcmp(hy_device_at(0)->id, "cpu") != 0)
+        skip(); /* the interpreter generates no code */
     CONTEXT;
-    if (strcmp(hy_device_of(context)->id, "cpu") != 0)
-        skip();
     KERNEL(gate);
     KERNEL(nothing);
     hy_host_buffer(int) flag = hy_host_buffer_new(context, int, 1);

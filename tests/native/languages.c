@@ -19,7 +19,9 @@ int main(void)
 {
     int row[] = {1, 2, 3};
     item added = {2, 0.25f};
-    hy_vector(float, 4) factors = {2, 2, 2, 2};
+    struct {
+        float x, y, z, w;
+    } factors = {2, 2, 2, 2};
     hy_shared(hy_context) context = hy_open(NULL);
     hy_shared(hy_context) other = hy_new_stream(context);
     hy_shared(hy_module) module = hy_load(context, HY_BESIDE("kernels.cl"), NULL);
