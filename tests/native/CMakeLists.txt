@@ -37,6 +37,10 @@ else()
 endif()
 add_test(NAME native_threads COMMAND env HALYARD_THREADS=3 TSAN_OPTIONS=atexit_sleep_ms=0 $<TARGET_FILE:native_threads>)
 
+# Never built: it tells the linter how to read the file.
+add_library(native_languages OBJECT EXCLUDE_FROM_ALL languages.c)
+target_link_libraries(native_languages PRIVATE halyard_shared)
+
 function(add_language_test name)
   add_test(NAME native_${name} COMMAND env ${HALYARD_FOREIGN_ENVIRONMENT} ${CMAKE_CURRENT_SOURCE_DIR}/languages.sh
                                        $<TARGET_FILE:halyard_shared> ${ARGN})

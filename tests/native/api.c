@@ -17,6 +17,7 @@ typedef struct {
 HY_BUFFERS(item);
 
 #define CONTEXT hy_shared(hy_context) context = hy_open(NULL)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name */
 #define KERNEL(name) hy_shared(hy_function) name = hy_compile(context, HY_BESIDE("kernels.cl"), #name)
 
 static void succeeds(hy_context context)
@@ -384,9 +385,10 @@ static void the_first_error_stays_and_stops_later_work(void **state)
 static void an_error_that_nobody_saw_is_printed(void **state)
 {
     (void)state;
-    FILE *capture = tmpfile();
+    int capture = memfd_create("stderr", 0);
+    assert_true(capture >= 0);
     int saved = dup(STDERR_FILENO);
-    dup2(fileno(capture), STDERR_FILENO);
+    dup2(capture, STDERR_FILENO);
     for (int is_seen = 0; is_seen < 2; is_seen++) {
         hy_shared(hy_context) context = hy_open(is_seen ? "seen" : "lost");
         if (is_seen)
@@ -395,8 +397,8 @@ static void an_error_that_nobody_saw_is_printed(void **state)
     dup2(saved, STDERR_FILENO);
     close(saved);
     char printed[1000] = "";
-    assert_true(pread(fileno(capture), printed, sizeof printed - 1, 0) > 0);
-    fclose(capture);
+    assert_true(pread(capture, printed, sizeof printed - 1, 0) > 0);
+    close(capture);
     assert_non_null(strstr(printed, "error, never checked: there is no device 'lost'"));
     assert_null(strstr(printed, "'seen'"));
 }

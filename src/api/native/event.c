@@ -94,7 +94,9 @@ void hy_enqueue_wait(hy_context context, hy_event event, struct hy_site site)
 {
     struct call call = call_begin(context, site);
     struct event *awaited = event_of(event, site);
-    if (!call_may_enqueue(call) || !(awaited || call_fail_empty(call, "event")))
+    if (!awaited)
+        call_fail_empty(call, "event");
+    if (!awaited || !call_may_enqueue(call))
         return;
     struct waiter *waiter = malloc(sizeof *waiter);
     if (!waiter) {
