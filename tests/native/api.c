@@ -353,7 +353,8 @@ static void tensors_stay_inside_their_buffers(void **state)
     succeeds(context);
     assert_true(hy_item(sum, 0) == 5);
 
-    REFUSES("argument 2", trace, sum, hy_tensor_of(x, 2, 3));
+    REFUSES("argument 2 of kernel 'trace' (hy_tensor_arg_const_float_dense2 matrix)", trace, sum,
+            hy_tensor_of(x, 2, 3));
     REFUSES("rank", trace, sum, hy_tensor_of(x, 4));
     REFUSES("element type", trace, sum, hy_tensor_of(integers, 2, 2));
     REFUSES("not a tensor", trace, matrix, matrix);
@@ -386,8 +387,9 @@ static void an_error_that_nobody_saw_is_printed(void **state)
 {
     (void)state;
     int capture = memfd_create("stderr", 0);
-    assert_true(capture >= 0);
     int saved = dup(STDERR_FILENO);
+    if (capture < 0 || saved < 0)
+        abort();
     dup2(capture, STDERR_FILENO);
     for (int is_seen = 0; is_seen < 2; is_seen++) {
         hy_shared(hy_context) context = hy_open(is_seen ? "seen" : "lost");

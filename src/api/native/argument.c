@@ -27,6 +27,17 @@ struct binding {
     void *bytes;
 };
 
+/* Such as "hy_tensor_arg_const_float_dense2"; NULL if the parameter is no tensor. */
+static const char *tensor_type(const struct kernel_arg *formal)
+{
+    return strstr(formal->base_type, "hy_tensor_arg_");
+}
+
+const char *parameter_type(const struct kernel_arg *formal)
+{
+    return tensor_type(formal) ? tensor_type(formal) : formal->type_name;
+}
+
 static bool refuse(const struct binding *b, const char *format, ...) PRINTF_LIKE(2, 3);
 static bool refuse(const struct binding *b, const char *format, ...)
 {
@@ -39,7 +50,7 @@ static bool refuse(const struct binding *b, const char *format, ...)
     va_end(arguments);
     call_fail(b->work->call, HY_BAD_ARGUMENT, "argument %td of kernel '%s' (%s%s %s): %s",
               b->formal - b->kernel->abi->args + 1, b->kernel->name, spaces[b->formal->kind],
-              b->formal->type_name, b->formal->name, text_string(&reason));
+              parameter_type(b->formal), b->formal->name, text_string(&reason));
     text_free(&reason);
     return false;
 }
@@ -86,7 +97,7 @@ static bool bind_value(const struct binding *b)
 {
     if (b->formal->kind != ARG_VALUE || (b->kernel->abi->is_described && number_parameter(b->formal)))
         return refuse(b, "it was given a hy_value, which is for a struct or vector");
-    if (strstr(b->formal->base_type, "hy_tensor_arg_"))
+    if (tensor_type(b->formal))
         return refuse(b, "it was given a hy_value, not a tensor");
     if (b->arg->bits != b->formal->size)
         return refuse(b, "it has %u bytes, but was given %" PRIu64, b->formal->size, b->arg->bits);

@@ -11,7 +11,7 @@ static bool check_count(struct call call, const struct hyrt_kernel *kernel, size
         return true;
     struct text list = {0};
     for (uint32_t i = 0; i < abi->visible_count; i++)
-        text_printf(&list, "%s%s %s", i ? ", " : "", abi->args[i].type_name, abi->args[i].name);
+        text_printf(&list, "%s%s %s", i ? ", " : "", parameter_type(&abi->args[i]), abi->args[i].name);
     call_fail(call, HY_BAD_ARGUMENT, "kernel '%s' takes %u argument%s (%s), but the launch has %zu",
               kernel->name, abi->visible_count, abi->visible_count == 1 ? "" : "s", text_string(&list),
               count);

@@ -108,6 +108,9 @@ struct function {
     const struct hyrt_kernel *kernel; /* its executable is retained */
 };
 
+/* For messages: as the source spells it, unless that is the expansion of a tensor's macro. */
+const char *parameter_type(const struct kernel_arg *formal);
+
 /* Checks argument number `index` and fills in `value`, using `bytes`, which has the parameter's size and is
  * zeroed. False if that has failed the call. */
 bool argument_bind(struct work *work, const struct hyrt_kernel *kernel, uint32_t index, const hy_arg *arg,
