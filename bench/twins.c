@@ -4,7 +4,7 @@
 #include <halyard/device.h>
 #include <halyard/tensor.h>
 
-enum { ROUNDS = 41, LAUNCHES = 3 };
+enum { ROUNDS = 41, LAUNCHES = 2 };
 enum { TRANSPOSE_TILE = 16, PRODUCT_HEIGHT = 96, PRODUCT_WIDTH = 64, THREADS = 16 };
 
 /* One problem, and the two kernels for it. Matrices are n x n. */
@@ -60,8 +60,9 @@ static void compare(hy_context context, const struct pair *p)
     arg_fill(&input, 2, hy_buffer_address(b));
     launch(context, p, tensors, false, a, b, out);
     launch(context, p, twin, true, a, b, expected);
-    if (memcmp(hy_buffer_address(out), hy_buffer_address(expected), input.bytes) != 0)
-        die("%s: the two kernels disagree", p->name);
+    for (size_t i = 0; i < length; i++)
+        if (hy_item(out, i) != hy_item(expected, i))
+            die("%s: the two kernels disagree at element %zu", p->name, i);
 
     /* Both write one buffer, since its pages can matter more than the code. They swap places each round. */
     double times[2][ROUNDS], ratios[ROUNDS];

@@ -52,7 +52,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${generated}/conffiles)
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The library, its headers and the OpenCL platform. Runs BRIG and HSAIL.")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_PROVIDES opencl-icd)
-set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "halyard-compiler, ocl-icd-libopencl1")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "halyard-compiler, libdlpack-dev, ocl-icd-libopencl1")
 
 if(TARGET halyard-hlc)
   list(APPEND CPACK_COMPONENTS_ALL compiler)

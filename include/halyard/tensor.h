@@ -17,6 +17,12 @@
 /* Declares a variable with the type of its initial value. */
 #ifdef __cplusplus
 #define hy_let auto
+#elif defined(__clang__) && !defined(__OPENCL_VERSION__)
+/* clang-format off */
+#define hy_let                                                                             \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wgnu-auto-type\"") \
+    __auto_type _Pragma("clang diagnostic pop")
+/* clang-format on */
 #else
 #define hy_let __auto_type
 #endif
@@ -26,10 +32,15 @@
 
 #ifdef __OPENCL_VERSION__
 /* A kernel's parameter: a tensor in global memory whose last stride is 1, or one with any strides. */
-#define hy_tensor_arg(T, rank) __typeof__(hy__args((global T *)0).HY__JOIN(dense, rank))
-#define hy_strided_tensor_arg(T, rank) __typeof__(hy__args((global T *)0).HY__JOIN(strided, rank))
+#define hy_tensor_arg(T, rank) __typeof__(hy__tensor_args((global T *)0).HY__JOIN(dense, rank))
+#define hy_strided_tensor_arg(T, rank) __typeof__(hy__tensor_args((global T *)0).HY__JOIN(strided, rank))
 /* A vector of 2, 4, 8 or 16 T, which has arithmetic and subscripts. */
 #define hy_vector(T, n) __typeof__(T __attribute__((ext_vector_type(n))))
+#elif defined(__cplusplus)
+template <typename T, int n> struct hy__vector {
+    typedef T type __attribute__((vector_size(n * sizeof(T))));
+};
+#define hy_vector(T, n) typename hy__vector<T, n>::type
 #else
 #define hy_vector(T, n) __typeof__(T __attribute__((vector_size((n) * sizeof(T)))))
 #endif
@@ -218,13 +229,17 @@ template <typename T, size_t length> constexpr hy_index hy__array_length(T (&)[l
             statement;                                           \
     }
 
-#define HY__LOAD(x, vector, n, t, ...)                                          \
-    __extension__({                                                             \
-        hy_let x = hy_whole(t);                                                 \
-        hy_let HY__JOIN(x, _zero) = (__typeof__(*x.data))0;                     \
-        hy_vector(__typeof__(HY__JOIN(x, _zero)), n) vector = HY__PICK(0, {0}); \
-        HY__FOR_EACH_LANE(x, n, vector[hy__lane] = HY__SCALAR(x), __VA_ARGS__)  \
-        vector;                                                                 \
+/* A copy of an element has neither its `const` nor its address space. */
+#define HY__LOAD(x, vector, n, t, ...)                                         \
+    __extension__({                                                            \
+        hy_let x = hy_whole(t);                                                \
+        typedef __typeof__(({                                                  \
+            hy_let hy__copy = *x.data;                                         \
+            hy__copy;                                                          \
+        })) hy__plain;                                                         \
+        hy_vector(hy__plain, n) vector = HY__PICK(0, {0});                     \
+        HY__FOR_EACH_LANE(x, n, vector[hy__lane] = HY__SCALAR(x), __VA_ARGS__) \
+        vector;                                                                \
     })
 
 #define HY__STORE(x, lanes, vector, t, ...)                                             \

@@ -85,11 +85,11 @@ HY__EACH_RANK(HY__ARG_VIEW, strided, false)
     {                                                                                                \
         return hy__make((global T *)at.bits, view);                                                  \
     }                                                                                                \
-    struct hy__args_##name {                                                                         \
+    struct hy__tensor_args_##name {                                                                  \
         HY__EACH_RANK(HY__ARG_MEMBER, name, dense)                                                   \
         HY__EACH_RANK(HY__ARG_MEMBER, name, strided)                                                 \
     };                                                                                               \
-    HY__OVERLOAD struct hy__args_##name hy__args(global T *);
+    HY__OVERLOAD struct hy__tensor_args_##name hy__tensor_args(global T *);
 
 #define HY__X(name, T) HY__KERNEL_TYPES(name, T) HY__KERNEL_TYPES(const_##name, const T)
 HY_ELEMENT_TYPES(HY__X)
