@@ -5,18 +5,17 @@
 #include <halyard/tensor.h>
 
 enum { ROUNDS = 41, LAUNCHES = 2 };
-enum { TRANSPOSE_TILE = 16, PRODUCT_HEIGHT = 96, PRODUCT_WIDTH = 64, THREADS = 16 };
 
 /* One problem, and the two kernels for it. Matrices are n x n. */
 struct pair {
     const char *name, *example;
-    int n, tile_width, tile_height;
+    int n, tile_width, tile_height, block_width, block_height;
     bool is_product;
 };
 
 static const struct pair pairs[] = {
-    {"transpose", "examples/10_transpose.cl", 2000, TRANSPOSE_TILE, TRANSPOSE_TILE, false},
-    {"product", "examples/11_matrix_product.cl", 1024, PRODUCT_WIDTH, PRODUCT_HEIGHT, true},
+    {"transpose", "examples/10_transpose.cl", 2000, 16, 16, 16, 16, false},
+    {"product", "examples/11_matrix_product.cl", 1024, 64, 128, 16, 32, true},
 };
 
 static void finish(hy_context context)
@@ -30,7 +29,7 @@ static void launch(hy_context context, const struct pair *p, hy_function kernel,
 {
     int n = p->n;
     hy_let grid = hy_grid((n + p->tile_width - 1) / p->tile_width, (n + p->tile_height - 1) / p->tile_height);
-    hy_let block = hy_block(THREADS, THREADS);
+    hy_let block = hy_block(p->block_width, p->block_height);
     hy_tensor(float) ta = hy_tensor_of(a, n, n), tb = hy_tensor_of(b, n, n), tout = hy_tensor_of(out, n, n);
 
     if (p->is_product && is_twin)

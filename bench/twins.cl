@@ -15,15 +15,15 @@ kernel void transpose(global const float *from, global float *to, int height, in
         to[(left + y) * height + top + x] = stage[x][y];
 }
 
-enum { THREADS = 16, ROWS = 6, COLUMNS = 4, DEPTH = 64 };
-enum { HEIGHT = THREADS * ROWS, WIDTH = THREADS * COLUMNS };
+enum { ACROSS = 16, DOWN = 32, ROWS = 4, COLUMNS = 4, DEPTH = 64 };
+enum { HEIGHT = DOWN * ROWS, WIDTH = ACROSS * COLUMNS };
 
 /* Copies the tile at (top, left) of a matrix of height x width. */
 static void load_tile(local float *tile, int rows, int columns, global const float *matrix, int height,
                       int width, int top, int left)
 {
-    for (int i = 0; i < rows; i += THREADS) {
-        for (int j = 0; j < columns; j += THREADS) {
+    for (int i = 0; i < rows; i += DOWN) {
+        for (int j = 0; j < columns; j += ACROSS) {
             int y = i + get_local_id(1), x = j + get_local_id(0);
             bool is_inside = top + y < height && left + x < width;
             tile[y * columns + x] = is_inside ? matrix[(top + y) * width + left + x] : 0;
@@ -31,7 +31,7 @@ static void load_tile(local float *tile, int rows, int columns, global const flo
     }
 }
 
-__attribute__((reqd_work_group_size(THREADS, THREADS, 1)))
+__attribute__((reqd_work_group_size(ACROSS, DOWN, 1)))
 kernel void product(global const float *a, global const float *b, global float *c, int height, int width,
                     int depth)
 {
@@ -47,12 +47,12 @@ kernel void product(global const float *a, global const float *b, global float *
         for (int k = 0; k < DEPTH; k++)
             for (int i = 0; i < ROWS; i++)
                 for (int j = 0; j < COLUMNS; j++)
-                    sums[i][j] += a_tile[(y * ROWS + i) * DEPTH + k] * b_tile[k * WIDTH + j * THREADS + x];
+                    sums[i][j] += a_tile[(y * ROWS + i) * DEPTH + k] * b_tile[k * WIDTH + j * ACROSS + x];
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     for (int i = 0; i < ROWS; i++) {
         for (int j = 0; j < COLUMNS; j++) {
-            int row = top + y * ROWS + i, column = left + j * THREADS + x;
+            int row = top + y * ROWS + i, column = left + j * ACROSS + x;
             if (row < height && column < width)
                 c[row * width + column] = sums[i][j];
         }

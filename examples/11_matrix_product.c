@@ -3,8 +3,8 @@
 #include <halyard/tensor.h>
 #include <stdio.h>
 
-enum { M = 101, N = 70, K = 67 };
-enum { TILE_HEIGHT = 96, TILE_WIDTH = 64 }; /* what one block computes */
+enum { M = 131, N = 70, K = 67 };
+enum { TILE_HEIGHT = 128, TILE_WIDTH = 64 }; /* what one block computes */
 
 static void fill(hy_tensor(float) t)
 {
@@ -37,7 +37,7 @@ int main(void)
     fill(a);
     fill(b);
     hy_let grid = hy_grid(hy_tile_count(c, 1, TILE_WIDTH), hy_tile_count(c, 0, TILE_HEIGHT));
-    hy_launch(context, product, grid, hy_block(16, 16), a, b, c);
+    hy_launch(context, product, grid, hy_block(16, 32), a, b, c);
     if (hy_report(hy_synchronize(context)))
         return 1;
 

@@ -1,12 +1,12 @@
 #include <halyard/tensor.h>
 
-/* A block of THREADS x THREADS threads computes HEIGHT x WIDTH of the product, DEPTH terms at a time. Each
+/* A block of ACROSS x DOWN threads computes HEIGHT x WIDTH of the product, DEPTH terms at a time. Each
  * thread keeps ROWS x COLUMNS sums, which fit the processor's registers. */
-enum { THREADS = 16, ROWS = 6, COLUMNS = 4, DEPTH = 64 };
-enum { HEIGHT = THREADS * ROWS, WIDTH = THREADS * COLUMNS };
+enum { ACROSS = 16, DOWN = 32, ROWS = 4, COLUMNS = 4, DEPTH = 64 };
+enum { HEIGHT = DOWN * ROWS, WIDTH = ACROSS * COLUMNS };
 
 /* c = a b, for any sizes: a tile is read as 0 past an edge, and is not written there. */
-__attribute__((reqd_work_group_size(THREADS, THREADS, 1)))
+__attribute__((reqd_work_group_size(ACROSS, DOWN, 1)))
 kernel void product(hy_tensor_arg(const float, 2) a, hy_tensor_arg(const float, 2) b, hy_tensor_arg(float, 2) c)
 {
     size_t row = get_group_id(1), column = get_group_id(0), y = get_local_id(1), x = get_local_id(0);
@@ -15,10 +15,10 @@ kernel void product(hy_tensor_arg(const float, 2) a, hy_tensor_arg(const float, 
     hy_private_tensor(sums, float, ROWS, COLUMNS);
 
     /* A thread's rows are adjacent. Its columns are dealt out, so that neighbours touch neighbours. */
-    hy_let my_a = hy_distribute(hy_vectorize(a_tile, (ROWS, 1)), (THREADS, 1), (y, 0));
-    hy_let my_b = hy_distribute(b_tile, (1, THREADS), (0, x));
+    hy_let my_a = hy_distribute(hy_vectorize(a_tile, (ROWS, 1)), (DOWN, 1), (y, 0));
+    hy_let my_b = hy_distribute(b_tile, (1, ACROSS), (0, x));
     hy_let c_tile = hy_tile(c, (HEIGHT, WIDTH), (row, column));
-    hy_let my_c = hy_distribute(hy_vectorize(c_tile, (ROWS, 1)), (THREADS, THREADS), (y, x));
+    hy_let my_c = hy_distribute(hy_vectorize(c_tile, (ROWS, 1)), (DOWN, ACROSS), (y, x));
 
     hy_tensor_fill(sums, 0);
     for (hy_index step = 0; step < hy_tile_count(a, 1, DEPTH); step++) {
