@@ -265,12 +265,13 @@ template <typename T, size_t length> constexpr hy_index hy__array_length(T (&)[l
     ))))))
 /* clang-format on */
 
-/* These two set each scalar of x to `value`, or to 0 where `has_value` is false. */
+/* HY__ALONE and HY__BLOCK set each scalar of x to `value`, or to 0 where `has_value` is false. */
 #define HY__ALONE(x, has_value, has_all_values, value)                              \
     hy__walk hy__w = hy__start_walk(&x.view, HY__NUMBERS(1, 1, 1), HY__NUMBERS(0)); \
-    HY__SET_WITH_CARE(x, has_value, value)
+    HY__WALK(x, HY__SET_WITH_CARE(x, has_value, value))
 #define HY__SET_WITH_CARE(x, has_value, value) \
-    HY__WALK(x, if (HY__HAS_SCALAR(x)) HY__SCALAR(x) = has_value ? value : 0)
+    if (HY__HAS_SCALAR(x))                     \
+    HY__SCALAR(x) = has_value ? value : 0
 
 #ifdef __OPENCL_VERSION__
 /* Most tiles are far from any edge, which one test for the whole block shows. */
@@ -279,9 +280,18 @@ template <typename T, size_t length> constexpr hy_index hy__array_length(T (&)[l
         hy__start_walk(&x.view, HY__NUMBERS(get_local_size(0), get_local_size(1), get_local_size(2)), \
                        HY__NUMBERS(get_local_id(0), get_local_id(1), get_local_id(2)));               \
     if (hy__walk_is_even(&hy__w) && hy__is_whole(&x.view) && has_all_values) {                        \
-        HY__WALK(x, HY__SCALAR(x) = value)                                                            \
+        HY__BLOCK_WALK(x, HY__SCALAR(x) = value)                                                      \
     } else {                                                                                          \
-        HY__SET_WITH_CARE(x, has_value, value)                                                        \
+        HY__BLOCK_WALK(x, HY__SET_WITH_CARE(x, has_value, value))                                     \
+    }
+
+/* The finalizer keeps one arm. It would take a loop to make many rounds, and plan for that. */
+#define HY__BLOCK_WALK(x, statement)       \
+    if (hy__walk_has_one_round(&hy__w)) {  \
+        hy__list hy__scalar = hy__w.start; \
+        statement;                         \
+    } else {                               \
+        HY__WALK(x, statement)             \
     }
 #else
 #define HY__BLOCK HY__ALONE

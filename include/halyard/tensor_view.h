@@ -594,11 +594,20 @@ static inline hy__list hy__walk_scalar(const hy__walk *w)
     return scalar;
 }
 
-/* The finalizer knows the block's size, and so can fold the first test, and the next function. */
+/* The finalizer knows the block's size, so it folds the first test here, and the next two functions. */
 static inline bool hy__walk_on(hy__walk *w, int k)
 {
     w->round.at[k] += w->step.at[k];
     return (w->step.at[k] < w->end.at[k]) & (w->round.at[k] < w->end.at[k]);
+}
+
+static inline bool hy__walk_has_one_round(const hy__walk *w)
+{
+    bool has_one = true;
+#define HY__X(k) has_one &= w->step.at[k] >= w->end.at[k];
+    HY__EACH_AXIS(HY__X)
+#undef HY__X
+    return has_one;
 }
 
 static inline bool hy__walk_is_even(const hy__walk *w)
