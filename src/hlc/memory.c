@@ -49,6 +49,18 @@ static const char *equiv_suffix(struct selector *s, const struct access *access)
     return access->alias_class ? TEXT(s, "_equiv(%u)", access->alias_class) : "";
 }
 
+/* HSAIL forbids a fixed offset outside its variable. A right kernel may have one on a path that is never
+ * taken, as when a guarded loop is unrolled, so there the offset goes through a register. */
+static struct scalar legal_address(struct selector *s, struct scalar p, uint64_t size)
+{
+    uint64_t offset = p.offset & low_bits(p.bits);
+    if (!p.symbol_size || p.operand.kind || (offset <= p.symbol_size && size <= p.symbol_size - offset))
+        return p;
+    p.operand = EMIT(s, p.bits, TEXT(s, "mov_b%u", p.bits), constant(p.bits, offset));
+    p.offset = 0;
+    return p;
+}
+
 /* The result, unless `has_result` is false, is the first operand. */
 static void emit_atomic(struct selector *s, const struct access *access, const char *operation, char type,
                         bool has_result, const struct operand *operands, unsigned source_count)
@@ -58,8 +70,8 @@ static void emit_atomic(struct selector *s, const struct access *access, const c
         TEXT(s, "atomic%s_%s%s_%s_%s%s_%c%u %s", has_result ? "" : "noret", operation,
              segment_suffix(segment), order_name(access->ordering), segment == SEGMENT_GROUP ? "wg" : "agent",
              equiv_suffix(s, access), type, operands[0].bits, has_result ? "#, " : "");
-    emit_access(s, prefix, access->address, TEXT(s, "%.*s", (int)source_count * 3, ", #, #"), has_result,
-                operands)
+    struct scalar address = legal_address(s, access->address, operands[0].bits / 8);
+    emit_access(s, prefix, address, TEXT(s, "%.*s", (int)source_count * 3, ", #, #"), has_result, operands)
         ->has_effect = true;
 }
 
@@ -97,8 +109,8 @@ static void move_pieces(struct selector *s, struct access access, struct scalar 
              count == 1   ? "#"
              : count == 2 ? "(#, #)"
                           : "(#, #, #, #)");
-    struct instruction *inst =
-        emit_access(s, prefix, access.address, "", access.is_store ? 0 : count, operands);
+    struct scalar address = legal_address(s, access.address, count * bits / 8);
+    struct instruction *inst = emit_access(s, prefix, address, "", access.is_store ? 0 : count, operands);
     inst->has_effect |= access.is_volatile;
     inst->hints = access.is_volatile ? HINT_VOLATILE : 0;
 }

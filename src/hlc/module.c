@@ -82,6 +82,7 @@ struct scalar declare_variable(struct selector *s, LLVMValueRef variable, LLVMTy
     s->has_failed |= !check_variable(s->hlc, s->code.loc, name, size, alignment);
     address.symbol = legal_name(s->hlc, '%', name, LLVMCountParams(s->kernel) + s->variable_count++,
                                 is_name_free(s, name));
+    address.symbol_size = size;
     text_printf(&s->variables, "    align(%u) %s_u8 %s[%" PRIu64 "];\n", alignment,
                 segment_suffix(segment) + 1, address.symbol, size);
     return address;

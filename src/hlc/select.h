@@ -33,7 +33,8 @@ struct scalar {
     enum segment segment;
     const char *symbol;
     uint64_t offset;
-    bool is_const; /* into a variable that never changes */
+    uint64_t symbol_size; /* in bytes; 0 for an argument */
+    bool is_const;        /* into a variable that never changes */
 };
 
 struct value {

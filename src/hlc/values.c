@@ -259,7 +259,9 @@ static struct value variable_address(struct selector *s, LLVMValueRef variable)
     struct scalar p = pointer(SEGMENT_GLOBAL, (struct operand){0});
     p.symbol = map_get(s->symbols, variable);
     p.is_const = LLVMIsGlobalConstant(variable);
-    if (!p.symbol)
+    if (p.symbol)
+        p.symbol_size = MAX(LLVMABISizeOfType(s->layout, LLVMGlobalGetValueType(variable)), 1);
+    else
         refuse(s, "variable '%s' is declared but never defined", name_of(variable));
     return single(s, p);
 }

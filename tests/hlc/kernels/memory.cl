@@ -99,3 +99,25 @@ kernel void kernel_calls_kernel(global int *out, global char *g, local char *l)
     callee((global int *)g, 3);
     EXPECT(g[HIDE(int, 0)] == 3);
 }
+
+constant int four[4] = {1, 2, 3, 4};
+
+/* Unrolling leaves fixed offsets outside the arrays, on paths that are never taken. */
+kernel void untaken_paths_leave_their_variables(global int *out)
+{
+    local int shared[4];
+    int own[4], n = HIDE(int, 4), far = 1 << 28, sum = 0;
+
+#pragma unroll
+    for (int i = -2; i < 8; i++)
+        if ((uint)i < (uint)n)
+            shared[i] = own[i] = four[(i + n) % 4];
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int i = -2; i < 8; i++)
+        if ((uint)i < (uint)n)
+            sum += atomic_inc(&shared[i]) + own[i] + own[(i + n) % 4] + ((constant volatile int *)four)[i];
+    if (n + get_local_id(0) > 9)
+        sum += *(shared + far);
+    EXPECT(sum == 40 && shared[3] == 5);
+}
