@@ -170,6 +170,27 @@ static void queued_work_keeps_what_it_uses(void **state)
     assert_int_equal(released, 3);
 }
 
+static void a_tensor_keeps_its_buffer_among_overlapping_ones(void **state)
+{
+    (void)state;
+    CONTEXT;
+    KERNEL(gate);
+    KERNEL(trace);
+    atomic_int released = 0;
+    float numbers[] = {1, 2, 3, 4};
+    hy_host_buffer(int) flag = hy_host_buffer_new(context, int, 1);
+    hy_host_buffer(float) total = hy_host_buffer_new(context, float, 1);
+    hy_host_buffer(float) used = hy_wrap_with(context, float, numbers, 4, count_call, &released);
+    hy_host_buffer(float) alias = hy_wrap(context, float, numbers, 4);
+    hy_launch(context, gate, hy_grid(1), hy_block(1), flag);
+    hy_launch(context, trace, hy_grid(1), hy_block(1), total, hy_tensor_of(used, 2, 2));
+    hy_drop(used);
+    int early = released;
+    open_gate(flag);
+    succeeds(context);
+    assert_true(early == 0 && released == 1 && hy_item(total, 0) == 5);
+}
+
 static void adds(hy_context context, hy_module module)
 {
     hy_shared(hy_function) add = hy_find(context, module, "add");
@@ -310,7 +331,7 @@ static void wrong_arguments_are_named(void **state)
     hy_buffer(float) empty = HY_EMPTY;
     item one = {0};
     hy_vector(float, 4) four = {0};
-    REFUSES("takes 3 arguments (real* x, uint n, real factor), but the launch has 2", scale, x, 1);
+    REFUSES("takes 3 arguments (global real* x, uint n, real factor), but the launch has 2", scale, x, 1);
     REFUSES("but the launch has 4", scale, x, 1, 1.0f, 1);
     REFUSES("argument 1 of kernel 'scale' (global real* x): it was given a buffer of int", scale, integers, 1,
             1.0f);
@@ -353,7 +374,7 @@ static void tensors_stay_inside_their_buffers(void **state)
     succeeds(context);
     assert_true(hy_item(sum, 0) == 5);
 
-    REFUSES("argument 2 of kernel 'trace' (hy_tensor_arg_const_float_dense2 matrix)", trace, sum,
+    REFUSES("argument 2 of kernel 'trace' (hy_tensor_arg(const float, 2) matrix)", trace, sum,
             hy_tensor_of(x, 2, 3));
     REFUSES("rank", trace, sum, hy_tensor_of(x, 4));
     REFUSES("element type", trace, sum, hy_tensor_of(integers, 2, 2));
@@ -501,6 +522,7 @@ int main(void)
         TEST(new_buffers_hold_zeros),
         TEST(bad_buffer_requests_are_refused),
         TEST(queued_work_keeps_what_it_uses),
+        TEST(a_tensor_keeps_its_buffer_among_overlapping_ones),
         TEST(modules_load_in_every_form),
         TEST(bad_modules_say_why),
         TEST(grids_count_blocks),

@@ -27,30 +27,45 @@ struct binding {
     void *bytes;
 };
 
-/* Such as "hy_tensor_arg_const_float_dense2"; NULL if the parameter is no tensor. */
+/* Such as "const_float_dense2"; NULL if the parameter is no tensor. */
 static const char *tensor_type(const struct kernel_arg *formal)
 {
-    return strstr(formal->base_type, "hy_tensor_arg_");
+    const char *type = formal->base_type;
+    hy__skip_word(&type, "struct ");
+    return hy__skip_word(&type, "hy_tensor_arg_") ? type : NULL;
 }
 
-const char *parameter_type(const struct kernel_arg *formal)
+/* A tensor's type arrives as the expansion of its macro, so that is put together again. */
+static void print_tensor_type(struct text *text, const char *type)
 {
-    return tensor_type(formal) ? tensor_type(formal) : formal->type_name;
+    bool is_const = hy__skip_word(&type, "const_");
+    text_printf(text, "hy_%stensor_arg(%s%.*s, %s)", strstr(type, "_strided") ? "strided_" : "",
+                is_const ? "const " : "", (int)strcspn(type, "_"), type, type + strcspn(type, "123456"));
+}
+
+void parameter_print(struct text *text, const struct kernel_arg *formal)
+{
+    static const char *const spaces[] = {
+        [ARG_VALUE] = "", [ARG_GLOBAL] = "global ", [ARG_CONSTANT] = "constant ", [ARG_GROUP] = "local "};
+    if (tensor_type(formal))
+        print_tensor_type(text, tensor_type(formal));
+    else
+        text_printf(text, "%s%s", spaces[formal->kind], formal->type_name);
+    text_printf(text, " %s", formal->name);
 }
 
 static bool refuse(const struct binding *b, const char *format, ...) PRINTF_LIKE(2, 3);
 static bool refuse(const struct binding *b, const char *format, ...)
 {
-    static const char *const spaces[] = {
-        [ARG_VALUE] = "", [ARG_GLOBAL] = "global ", [ARG_CONSTANT] = "constant ", [ARG_GROUP] = "local "};
     struct text reason = {0};
+    parameter_print(&reason, b->formal);
+    text_puts(&reason, "): ");
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&reason, format, arguments);
     va_end(arguments);
-    call_fail(b->work->call, HY_BAD_ARGUMENT, "argument %td of kernel '%s' (%s%s %s): %s",
-              b->formal - b->kernel->abi->args + 1, b->kernel->name, spaces[b->formal->kind],
-              parameter_type(b->formal), b->formal->name, text_string(&reason));
+    call_fail(b->work->call, HY_BAD_ARGUMENT, "argument %td of kernel '%s' (%s",
+              b->formal - b->kernel->abi->args + 1, b->kernel->name, text_string(&reason));
     text_free(&reason);
     return false;
 }
@@ -193,13 +208,8 @@ static bool bind_tensor(const struct binding *b)
     if (reason)
         return refuse(b, "%s", reason);
     b->value->bytes = b->bytes;
-    if (tensor->first == tensor->end)
-        return true;
-    struct hyrt_buffer *buffer = buffer_holding(tensor->first, tensor->end);
-    if (!buffer)
-        return refuse(b, "the tensor is not inside a live buffer; to use your own memory, hy_wrap it");
-    b->work->held[b->work->held_count++] = buffer;
-    return true;
+    return tensor->first == tensor->end || buffer_hold_around(b->work, tensor->first, tensor->end) ||
+           refuse(b, "the tensor is not inside a live buffer; to use your own memory, hy_wrap it");
 }
 
 bool argument_bind(struct work *work, const struct hyrt_kernel *kernel, uint32_t index, const hy_arg *arg,

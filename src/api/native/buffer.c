@@ -14,8 +14,9 @@ struct memory {
     struct memory *next, **link;
 };
 
-/* A tensor knows only its address, so a launch looks here. The latest to be found is first. */
-static struct memory *live;
+/* A tensor knows only its address, so a launch looks here. Allocations do not overlap, and the latest to be
+ * found is first. Wrapped memory may overlap anything, and any of its buffers may be the tensor's. */
+static struct memory *allocated, *wrapped;
 static pthread_mutex_t live_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void lock_live(void)
@@ -33,13 +34,13 @@ static void guard_against_fork(void)
     pthread_atfork(lock_live, unlock_live, unlock_live);
 }
 
-static void enlist(struct memory *memory)
+static void enlist(struct memory **list, struct memory *memory)
 {
-    memory->next = live;
-    memory->link = &live;
-    if (live)
-        live->link = &memory->next;
-    live = memory;
+    memory->next = *list;
+    memory->link = list;
+    if (*list)
+        (*list)->link = &memory->next;
+    *list = memory;
 }
 
 static void delist(struct memory *memory)
@@ -56,20 +57,23 @@ static bool holds(const struct memory *memory, const void *first, const void *en
            (uintptr_t)end - start <= hyrt_buffer_size(memory->whole);
 }
 
-struct hyrt_buffer *buffer_holding(const void *first, const void *end)
+bool buffer_hold_around(struct work *work, const void *first, const void *end)
 {
+    size_t held_before = work->held_count;
     lock_live();
-    struct memory *memory = live;
+    struct memory *memory = allocated;
     while (memory && !holds(memory, first, end))
         memory = memory->next;
-    struct hyrt_buffer *whole = memory ? memory->whole : NULL;
     if (memory) {
-        hyrt_buffer_retain(whole);
+        work_hold(work, memory->whole);
         delist(memory);
-        enlist(memory);
+        enlist(&allocated, memory);
     }
+    for (memory = wrapped; memory; memory = memory->next)
+        if (holds(memory, first, end))
+            work_hold(work, memory->whole);
     unlock_live();
-    return whole;
+    return work->held_count > held_before && call_may_enqueue(work->call);
 }
 
 static void signal_unused(void *signal)
@@ -116,8 +120,10 @@ static struct hy_pointer create_view(struct call call, struct memory *memory, st
     return handle;
 }
 
+enum origin { ALLOCATED, LENT, GIVEN };
+
 /* Takes over `whole`, which may be NULL. */
-static struct hy_pointer create_buffer(struct call call, struct hyrt_buffer *whole, bool is_lent,
+static struct hy_pointer create_buffer(struct call call, struct hyrt_buffer *whole, enum origin origin,
                                        struct hy_type type, size_t length)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -127,10 +133,10 @@ static struct hy_pointer create_buffer(struct call call, struct hyrt_buffer *who
         call_fail(call, HY_NO_MEMORY, "out of memory for a buffer of %zu %s", length, type.name);
         return NO_BUFFER;
     }
-    *memory = (struct memory){.references = 1, .whole = whole, .is_lent = is_lent};
+    *memory = (struct memory){.references = 1, .whole = whole, .is_lent = origin == LENT};
     pthread_once(&once, guard_against_fork);
     lock_live();
-    enlist(memory);
+    enlist(origin == ALLOCATED ? &allocated : &wrapped, memory);
     unlock_live();
     struct hy_pointer handle =
         create_view(call, memory, type, (struct hy_span){hyrt_buffer_memory(whole), length});
@@ -172,7 +178,7 @@ static struct hy_pointer allocate(struct call call, struct hy_type type, const v
                                                            : hyrt_buffer_create_zeroed(size);
     if (whole && array)
         memcpy(hyrt_buffer_memory(whole), array, size);
-    return create_buffer(call, whole, false, type, length);
+    return create_buffer(call, whole, ALLOCATED, type, length);
 }
 
 struct hy_pointer hy_buffer_create(hy_context context, struct hy_type type, size_t length,
@@ -200,7 +206,7 @@ struct hy_pointer hy_buffer_wrap(hy_context context, struct hy_type type, void *
         hyrt_buffer_on_destroy(whole, release, data);
     else if (release)
         release(data);
-    return is_valid ? create_buffer(call, whole, !release, type, length) : NO_BUFFER;
+    return is_valid ? create_buffer(call, whole, release ? GIVEN : LENT, type, length) : NO_BUFFER;
 }
 
 /* ---- Views ---- */
@@ -279,7 +285,7 @@ void hy_enqueue_copy(hy_context context, struct hy_pointer to, struct hy_pointer
     const struct buffer *target = buffer_of(call, to), *source = buffer_of(call, from);
     if (!target || !source || !call_may_enqueue(call) || !check_copy(call, target, source))
         return;
-    struct work *work = work_create(call, 0);
+    struct work *work = work_create(call);
     if (work)
         work_enqueued(work,
                       hyrt_enqueue_copy(call.stream->queue, &(struct hyrt_place){.buffer = target->view},
@@ -291,7 +297,7 @@ void hy_enqueue_fill(hy_context context, struct hy_pointer buffer, const void *v
 {
     struct call call = call_begin(context, site);
     const struct buffer *target = buffer_of(call, buffer);
-    struct work *work = target && call_may_enqueue(call) ? work_create(call, 0) : NULL;
+    struct work *work = target && call_may_enqueue(call) ? work_create(call) : NULL;
     if (work)
         work_enqueued(
             work, hyrt_enqueue_fill(call.stream->queue, &(struct hyrt_place){.buffer = target->view},

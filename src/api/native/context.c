@@ -203,8 +203,20 @@ void work_destroy(struct work *work)
 {
     for (size_t i = 0; i < work->held_count; i++)
         hyrt_buffer_release(work->held[i]);
+    free((void *)work->held);
     diag_free(&work->log);
     free(work);
+}
+
+bool work_hold(struct work *work, struct hyrt_buffer *buffer)
+{
+    void *held = realloc((void *)work->held, (work->held_count + 1) * sizeof(struct hyrt_buffer *));
+    if (!held)
+        return call_fail_no_memory(work->call);
+    hyrt_buffer_retain(buffer);
+    work->held = (struct hyrt_buffer **)held;
+    work->held[work->held_count++] = buffer;
+    return true;
 }
 
 static void retire_work(struct hyrt_task *task)
@@ -217,9 +229,9 @@ static void retire_work(struct hyrt_task *task)
     work_destroy(work);
 }
 
-struct work *work_create(struct call call, size_t max_held)
+struct work *work_create(struct call call)
 {
-    struct work *work = malloc(sizeof *work + max_held * sizeof(struct hyrt_buffer *));
+    struct work *work = malloc(sizeof *work);
     if (!work) {
         call_fail_no_memory(call);
         return NULL;

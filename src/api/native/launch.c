@@ -10,8 +10,10 @@ static bool check_count(struct call call, const struct hyrt_kernel *kernel, size
     if (count == abi->visible_count)
         return true;
     struct text list = {0};
-    for (uint32_t i = 0; i < abi->visible_count; i++)
-        text_printf(&list, "%s%s %s", i ? ", " : "", parameter_type(&abi->args[i]), abi->args[i].name);
+    for (uint32_t i = 0; i < abi->visible_count; i++) {
+        text_puts(&list, i ? ", " : "");
+        parameter_print(&list, &abi->args[i]);
+    }
     call_fail(call, HY_BAD_ARGUMENT, "kernel '%s' takes %u argument%s (%s), but the launch has %zu",
               kernel->name, abi->visible_count, abi->visible_count == 1 ? "" : "s", text_string(&list),
               count);
@@ -66,7 +68,7 @@ void hy_enqueue_launch(hy_context context, hy_function function, struct hy_grid_
         return;
 
     const struct hyrt_kernel *kernel = target->kernel;
-    struct work *work = work_create(call, count);
+    struct work *work = work_create(call);
     if (!work)
         return;
     struct hyrt_arg *values = calloc(1, count * sizeof *values + kernel->abi->kernarg_size + 1);

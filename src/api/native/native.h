@@ -82,12 +82,15 @@ struct work {
     struct diag log;
     struct call call;
     size_t held_count;
-    struct hyrt_buffer *held[]; /* released at the end */
+    struct hyrt_buffer **held; /* released at the end */
 };
 
 /* NULL if that has failed the call. */
-struct work *work_create(struct call call, size_t max_held);
+struct work *work_create(struct call call);
 void work_destroy(struct work *work);
+
+/* Keeps the buffer alive until the work ends. Without memory, it fails the call. */
+bool work_hold(struct work *work, struct hyrt_buffer *buffer);
 
 /* Takes what the runtime's enqueue function returned; the work may be gone if that is HYRT_OK. */
 void work_enqueued(struct work *work, enum hyrt_status status);
@@ -101,15 +104,15 @@ struct buffer {
     struct memory *memory;
 };
 
-/* The live buffer that holds all of these bytes, retained; or NULL. */
-struct hyrt_buffer *buffer_holding(const void *first, const void *end);
+/* Makes the work hold each live buffer that has all of these bytes. False if it could hold none. */
+bool buffer_hold_around(struct work *work, const void *first, const void *end);
 
 struct function {
     const struct hyrt_kernel *kernel; /* its executable is retained */
 };
 
-/* For messages: as the source spells it, unless that is the expansion of a tensor's macro. */
-const char *parameter_type(const struct kernel_arg *formal);
+/* For messages: the type and name, as the source spells them. */
+void parameter_print(struct text *text, const struct kernel_arg *formal);
 
 /* Checks argument number `index` and fills in `value`, using `bytes`, which has the parameter's size and is
  * zeroed. False if that has failed the call. */
