@@ -1,5 +1,7 @@
 #include "hsail/symbol.h"
 
+#include "hsail/image.h"
+
 #include "hsail/types.h"
 
 const BrigDirectiveModule *brig_header(const struct brig_module *module)
@@ -112,7 +114,13 @@ uint64_t lay_out_constant(const struct brig_module *module, const BrigBase *cons
     }
     case BRIG_KIND_OPERAND_ALIGN:
         return round_up(at, alignment_bytes(((const BrigOperandAlign *)constant)->align));
-    default: return at + type_bytes(BRIG_TYPE_SAMP);
+    case BRIG_KIND_OPERAND_CONSTANT_SAMPLER: {
+        uint64_t handle = constant_sampler_handle((const BrigOperandConstantSampler *)constant);
+        if (bytes)
+            memcpy(bytes + at, &handle, sizeof handle);
+        return at + sizeof handle;
+    }
+    default: return at + type_bytes(BRIG_TYPE_ROIMG);
     }
 }
 

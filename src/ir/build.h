@@ -48,6 +48,10 @@ ir_ref ir_fcmp(struct ir_builder *b, unsigned relations, ir_ref x, ir_ref y);
 ir_ref ir_round(struct ir_builder *b, enum ir_rounding rounding, ir_ref x);
 ir_ref ir_not(struct ir_builder *b, ir_ref x);
 
+/* Variables, for a literal builder. */
+ir_ref ir_get(struct ir_builder *b, uint32_t variable, ir_type type);
+void ir_set(struct ir_builder *b, uint32_t variable, ir_ref value);
+
 /* Also chooses between booleans. */
 ir_ref ir_select(struct ir_builder *b, ir_ref condition, ir_ref if_true, ir_ref if_false);
 

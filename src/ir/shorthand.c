@@ -99,6 +99,16 @@ ir_ref ir_not(struct ir_builder *b, ir_ref x)
     return ir_with_const(b, OP_XOR, x, UINT64_MAX);
 }
 
+ir_ref ir_get(struct ir_builder *b, uint32_t variable, ir_type type)
+{
+    return ir_emit(b, (struct ir_inst){.op = OP_GET, .type = type, .imm = variable});
+}
+
+void ir_set(struct ir_builder *b, uint32_t variable, ir_ref value)
+{
+    ir_emit(b, (struct ir_inst){.op = OP_SET, .args = {value}, .imm = variable});
+}
+
 ir_ref ir_select(struct ir_builder *b, ir_ref condition, ir_ref if_true, ir_ref if_false)
 {
     const struct ir_func *fn = b->fn;

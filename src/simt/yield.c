@@ -129,11 +129,6 @@ static ir_ref access_word(struct ir_builder *b, ir_ref stored)
     return ir_emit(b, inst);
 }
 
-static ir_ref read_state(struct ir_builder *b, uint32_t state)
-{
-    return ir_emit(b, (struct ir_inst){.op = OP_GET, .type = IR_I32, .imm = state});
-}
-
 static void barrier(struct ir_builder *b)
 {
     ir_emit(b, (struct ir_inst){.op = OP_BARRIER});
@@ -146,10 +141,10 @@ static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_i
     struct ir_builder b = {.fn = fn, .is_literal = true, .block = header};
     access_word(&b, ir_i32(&b, 0));
     barrier(&b);
-    ir_dispatch(fn, header, read_state(&b, state), resumes.items, resumes.count);
+    ir_dispatch(fn, header, ir_get(&b, state, IR_I32), resumes.items, resumes.count);
 
     b.block = yield;
-    ir_branch(fn, yield, ir_with_const(&b, OP_NE, read_state(&b, state), resumes.count - 1), unfinished,
+    ir_branch(fn, yield, ir_with_const(&b, OP_NE, ir_get(&b, state, IR_I32), resumes.count - 1), unfinished,
               latch);
     b.block = unfinished;
     access_word(&b, ir_i32(&b, 1));

@@ -150,7 +150,7 @@ static void lift_instruction(struct lifter *l, const BrigInstBase *inst)
     else if (inst->opcode == BRIG_OPCODE_CVT)
         lift_conversion(l);
     else if (!lift_memory(l) && !lift_integer(l) && !lift_float(l) && !lift_move(l) && !lift_control(l) &&
-             !lift_dispatch(l) && !lift_cross_lane(l))
+             !lift_dispatch(l) && !lift_cross_lane(l) && !lift_image(l))
         lift_unsupported(l, "this instruction is");
     l->hints = 0;
     if (l->b.fn->insts.count > MAX_INSTRUCTIONS)

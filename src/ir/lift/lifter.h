@@ -31,6 +31,7 @@ struct storage {
     uint32_t alignment;
     uint8_t cell_size; /* of every access so far */
     bool needs_memory;
+    uint64_t sampler; /* the handle, if it is a constant sampler */
 };
 
 struct lifter {
@@ -58,6 +59,7 @@ struct pair {
 uint32_t *entry_map_at(struct arena *arena, struct entry_map *map, const void *entry);
 void lift_error(struct lifter *l, const char *format, ...) PRINTF_LIKE(2, 3);
 void lift_unsupported(struct lifter *l, const char *what);
+uint32_t new_variables(struct lifter *l, uint32_t count);
 ir_type register_type(BrigType16_t type);
 bool type_is_signed(BrigType16_t type);
 bool type_is_float(BrigType16_t type);
@@ -77,6 +79,7 @@ bool lift_move(struct lifter *l);
 bool lift_memory(struct lifter *l);
 bool lift_dispatch(struct lifter *l);
 bool lift_cross_lane(struct lifter *l);
+bool lift_image(struct lifter *l);
 void lift_compare(struct lifter *l);
 void lift_conversion(struct lifter *l);
 

@@ -65,6 +65,8 @@ static struct ir_inst describe_access(struct lifter *l, const BrigInstMem *mem, 
 static ir_ref load_word(struct lifter *l, struct ir_inst inst, struct address address)
 {
     const struct ir_object *object = &l->kernel->objects.items[address.object];
+    if (l->storage.items[address.object].sampler && l->inst->type == BRIG_TYPE_SAMP)
+        return ir_const(&l->b, IR_I64, l->storage.items[address.object].sampler);
     inst.op = OP_LOAD;
     inst.type = register_type(l->inst->type);
     if (object->argument >= 0 && !address.is_indexed && inst.imm < object->size &&

@@ -106,16 +106,20 @@ uint64_t immediate_word(const struct lifter *l, const BrigBase *operand, unsigne
     return words[word];
 }
 
+uint32_t new_variables(struct lifter *l, uint32_t count)
+{
+    l->variable_count += count;
+    return l->variable_count - count;
+}
+
 /* A $q register has two variables in a row. */
 static uint32_t variable_of(struct lifter *l, const BrigOperandRegister *reg)
 {
     ir_index_vec *known = &l->frame->registers[reg->regKind];
     while (known->count <= reg->regNum)
         VEC_PUSH(l->arena, *known, 0);
-    if (!known->items[reg->regNum]) {
-        known->items[reg->regNum] = 1 + l->variable_count;
-        l->variable_count += reg->regKind == BRIG_REGISTER_KIND_QUAD ? 2 : 1;
-    }
+    if (!known->items[reg->regNum])
+        known->items[reg->regNum] = 1 + new_variables(l, reg->regKind == BRIG_REGISTER_KIND_QUAD ? 2 : 1);
     return known->items[reg->regNum] - 1;
 }
 
@@ -127,8 +131,7 @@ static ir_ref read_word(struct lifter *l, const BrigBase *operand, ir_type type,
         return ir_const(&l->b, type, type == IR_BOOL ? bits != 0 : bits);
     }
     uint32_t variable = variable_of(l, (const BrigOperandRegister *)operand) + word;
-    ir_ref bits =
-        ir_emit(&l->b, (struct ir_inst){.op = OP_GET, .type = ir_integer_like(type), .imm = variable});
+    ir_ref bits = ir_get(&l->b, variable, ir_integer_like(type));
     return ir_convert(&l->b, OP_BITCAST, type, bits);
 }
 
@@ -141,9 +144,9 @@ struct pair read_operand(struct lifter *l, const BrigBase *operand, BrigType16_t
 void write_operand(struct lifter *l, const BrigBase *operand, struct pair value)
 {
     uint32_t variable = variable_of(l, (const BrigOperandRegister *)operand);
-    ir_emit(&l->b, (struct ir_inst){.op = OP_SET, .args = {bits_of_real(&l->b, value.low)}, .imm = variable});
+    ir_set(&l->b, variable, bits_of_real(&l->b, value.low));
     if (value.high)
-        ir_emit(&l->b, (struct ir_inst){.op = OP_SET, .args = {value.high}, .imm = variable + 1});
+        ir_set(&l->b, variable + 1, value.high);
 }
 
 ir_ref read_source(struct lifter *l, unsigned index, BrigType16_t type)

@@ -1,5 +1,6 @@
 /* Where variables live. A private, spill or arg variable that is only ever reached at fixed places, in
  * cells of one size, becomes plain values: that gives the compiler's spills back to the registers. */
+#include "hsail/image.h"
 #include "ir/cfg.h"
 #include "ir/lift/lifter.h"
 
@@ -11,6 +12,12 @@ static bool is_per_item(const BrigDirectiveVariable *variable)
 {
     return variable->segment == BRIG_SEGMENT_PRIVATE || variable->segment == BRIG_SEGMENT_SPILL ||
            variable->segment == BRIG_SEGMENT_ARG;
+}
+
+static bool is_image(const BrigDirectiveVariable *variable)
+{
+    unsigned type = variable->type & BRIG_TYPE_BASE_MASK;
+    return type >= BRIG_TYPE_ROIMG && type <= BRIG_TYPE_RWIMG;
 }
 
 static uint32_t reserve(struct lifter *l, uint32_t *used, const struct ir_object *object, uint32_t alignment)
@@ -38,6 +45,11 @@ static uint32_t new_object(struct lifter *l, struct hsail_definition definition)
                                .size = brig_variable_size(variable)};
     struct storage storage = {.alignment = brig_variable_alignment(variable)};
 
+    if (variable->init && is_image(variable))
+        lift_error(l, "cannot finalize kernel '%s': images with initializers are not supported",
+                   l->kernel->name);
+    if (variable->type == BRIG_TYPE_SAMP && variable->init && (variable->modifier & BRIG_VARIABLE_CONST))
+        storage.sampler = constant_sampler_handle(brig_operand(definition.module, variable->init));
     if (is_per_item(variable)) {
         object.space = IR_SPACE_PRIVATE;
         storage.address = ir_append(l->b.fn, 0, (struct ir_inst){.op = OP_CONST, .type = IR_I32});
@@ -103,14 +115,13 @@ void note_access(struct lifter *l, uint32_t object, bool is_indexed, uint64_t of
 /* The value that a load gives; IR_NONE for a store. */
 static ir_ref access_cell(struct ir_builder *b, struct ir_inst inst, uint32_t first_variable)
 {
-    uint64_t variable = first_variable + inst.imm / inst.access.size;
+    uint32_t variable = first_variable + (uint32_t)(inst.imm / inst.access.size);
     b->loc = inst.loc;
     if (inst.op == OP_STORE) {
-        ir_emit(b, (struct ir_inst){.op = OP_SET, .args = {bits_of_real(b, inst.args[2])}, .imm = variable});
+        ir_set(b, variable, bits_of_real(b, inst.args[2]));
         return IR_NONE;
     }
-    ir_ref cell =
-        ir_emit(b, (struct ir_inst){.op = OP_GET, .type = ir_integer_like(inst.type), .imm = variable});
+    ir_ref cell = ir_get(b, variable, ir_integer_like(inst.type));
     return ir_convert(b, OP_BITCAST, inst.type,
                       ir_extend(b, cell, 8 * inst.access.size, inst.access.is_signed));
 }
@@ -147,8 +158,7 @@ void place_private_objects(struct lifter *l)
             ir_at(fn, storage->address)->imm = object->offset;
             l->kernel->private_alignment = MAX(l->kernel->private_alignment, storage->alignment);
         } else if (object->space == IR_SPACE_PRIVATE && storage->cell_size) {
-            first_variable[i] = 1 + l->variable_count;
-            l->variable_count += (uint32_t)(object->size / storage->cell_size);
+            first_variable[i] = 1 + new_variables(l, (uint32_t)(object->size / storage->cell_size));
             any_variables = true;
         }
     }
