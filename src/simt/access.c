@@ -10,29 +10,42 @@
 
 enum { CACHE_LINE = 64, LEAPS_AHEAD = 4 };
 
+/* Does any lane of the slice make the access? */
+static ir_ref is_wanted(const struct job *job, unsigned slice)
+{
+    struct widener *w = job->w;
+    if (w->mask.has_a_lane && !slice_bits(w, job->varies & w->mask.varies))
+        return ir_bool(w->b, true);
+    return lanes_test(w->b, OP_ANY, job->masks.at[slice]);
+}
+
+/* An idle slice goes to the frame instead, which costs less than a branch. */
+static struct place unless_idle(const struct job *job, unsigned slice, struct place place)
+{
+    struct ir_builder *b = job->w->b;
+    ir_ref wanted = is_wanted(job, slice);
+    if (ir_is_const(b->fn, wanted, true))
+        return place;
+    return (struct place){
+        ir_select(b, wanted, ir_with_const(b, OP_ADD, place.base, (uint64_t)place.offset), job->w->frame), 0};
+}
+
 static void access_scalar(struct job *job, unsigned slice)
 {
     struct widener *w = job->w;
     struct place place = scalar_place(w, job->leader, slice);
     ir_ref mask = job->masks.at[slice], *value = &job->values[0].at[slice];
-    bool is_wanted = w->mask.has_a_lane && !slice_bits(w, job->varies & w->mask.varies);
-    ir_ref wanted = is_wanted ? ir_bool(w->b, true) : lanes_test(w->b, OP_ANY, mask);
-
     if (!job->transfer.is_store) {
-        /* An idle slice reads the frame instead, which costs less than a branch. */
-        if (!is_wanted)
-            place = (struct place){ir_select(w->b, wanted,
-                                             ir_with_const(w->b, OP_ADD, place.base, (uint64_t)place.offset),
-                                             w->frame),
-                                   0};
-        *value = emit_access(w->b, access_like(job, OP_LOAD, place));
+        *value = emit_access(w->b, access_like(job, OP_LOAD, unless_idle(job, slice, place)));
         return;
     }
-    struct ir_if guard = is_wanted ? (struct ir_if){0} : ir_begin_if(w->b, wanted, IR_EITHER_ARM);
+    ir_ref wanted = is_wanted(job, slice);
+    bool is_certain = ir_is_const(w->b->fn, wanted, true);
+    struct ir_if guard = is_certain ? (struct ir_if){0} : ir_begin_if(w->b, wanted, IR_EITHER_ARM);
     struct ir_inst store = access_like(job, OP_STORE, place);
     store.args[2] = last_active_lane(w, *value, mask);
     emit_access(w->b, store);
-    if (!is_wanted)
+    if (!is_certain)
         ir_end_if(w->b, &guard);
 }
 
@@ -171,6 +184,9 @@ static void transfer_slices(struct job *job, const struct starts *starts)
         for (unsigned m = 0; m < job->transfer.member_count; m++)
             values[m] = job->values[m].at[s];
         prefetch(job, start.base, (uint64_t)start.offset, s);
+        /* A masked access to a page that is not there does not fault, but takes hundreds of cycles. */
+        if (job->w->mask.is_cut_by_ids && job->address->base.count)
+            start = unless_idle(job, s, start);
         emit_transfer(&job->transfer, start.base, start.offset, job->masks.at[s], values);
         for (unsigned m = 0; m < job->transfer.member_count; m++)
             job->values[m].at[s] = values[m];

@@ -77,6 +77,7 @@ static void widen_masked_arm(struct widener *w, const struct arm *arm, struct ph
 {
     struct mask outer = w->mask;
     w->mask = (struct mask){.varies = (uint8_t)(outer.varies | varies(w->plan, arm->condition))};
+    w->mask.is_cut_by_ids = outer.is_cut_by_ids || w->plan->values[arm->condition].is_geometric;
     FOR_EACH_SLICE (s, w, w->mask.varies)
         w->mask.slices.at[s] = lanes_binary(w->lanes, OP_AND, mask_at(w, &outer, s), takes_arm(w, arm, s));
     ir_ref is_taken = any_lane(w, &w->mask);

@@ -211,6 +211,24 @@ static void note_branch(struct modeller *m, struct scope *scope, const struct ir
     }
 }
 
+/* From the ranges of a counter's start and limit, where those tell. */
+static double likely_trips(const struct plan *plan, uint32_t header)
+{
+    const struct ir_func *fn = plan->fn;
+    const struct ir_inst *test = ir_at(fn, ir_block_at(fn, ir_block_at(fn, header)->latch)->condition);
+    const struct ir_inst *next = ir_at(fn, test->args[0]), *counter = ir_at(fn, next->args[0]);
+    if (test->op == OP_CONST && !test->imm)
+        return 1;
+    if ((test->op != OP_LT_S && test->op != OP_LT_U) || next->op != OP_ADD || counter->block != header)
+        return TRIPS;
+    /* A counter that varies has been made its start plus a uniform count. */
+    ir_ref start = counter->op == OP_PHI ? counter->inputs[0] : counter->args[0];
+    double first = (double)ir_range_of(&plan->item, start).low,
+           step = (double)ir_range_of(&plan->item, next->args[1]).low;
+    double trips = ((double)ir_range_of(&plan->item, test->args[1]).high - first) / MAX(step, 1);
+    return step > 0 && trips < TRIPS ? MAX(trips, 1) : TRIPS;
+}
+
 static void add_scope(struct modeller *m, uint32_t first, uint32_t end, double frequency, bool is_loop)
 {
     const struct plan *plan = m->plan;
@@ -219,7 +237,7 @@ static void add_scope(struct modeller *m, uint32_t first, uint32_t end, double f
     for (uint32_t b = first; b < end; b++) {
         const struct ir_block *block = ir_block_at(plan->fn, b);
         if (is_loop_header(block) && b != first) {
-            add_scope(m, b, block->latch + 1, MIN(frequency * TRIPS, 1e9), true);
+            add_scope(m, b, block->latch + 1, MIN(frequency * likely_trips(plan, b), 1e9), true);
             b = block->latch;
             continue;
         }

@@ -28,7 +28,8 @@ static ir_ref sole_source(const struct ir_func *fn, ir_ref ref)
 
 static ir_ref append(struct plan *plan, uint32_t block, struct ir_inst inst)
 {
-    VEC_PUSH(plan->fn->arena, plan->item.ranges, ir_full_range(inst.type));
+    VEC_PUSH(plan->fn->arena, plan->item.ranges,
+             inst.op == OP_CONST ? ir_infer_range(&plan->item, &inst) : ir_full_range(inst.type));
     return ir_append(plan->fn, block, inst);
 }
 

@@ -72,7 +72,9 @@ static void blend_results(struct widener *w, const struct mask *running, struct 
 
 static struct mask both_masks(struct widener *w, const struct mask *a, const struct mask *b)
 {
-    struct mask both = {.varies = a->varies | b->varies, .has_a_lane = true};
+    struct mask both = {.varies = a->varies | b->varies,
+                        .is_cut_by_ids = a->is_cut_by_ids || b->is_cut_by_ids,
+                        .has_a_lane = true};
     FOR_EACH_SLICE (s, w, both.varies)
         both.slices.at[s] = lanes_binary(w->lanes, OP_AND, mask_at(w, a, s), mask_at(w, b, s));
     return both;
@@ -98,6 +100,7 @@ static void widen_under_masks(struct widener *w, struct loop *loop)
     struct phi_values next = same_phis(w, loop->carried);
     struct mask outer = w->mask,
                 running = {.varies = (uint8_t)varies(w->plan, loop->condition), .has_a_lane = true};
+    running.is_cut_by_ids = outer.is_cut_by_ids || w->plan->values[loop->condition].is_geometric;
     bool absorbs_outer = !(outer.varies & w->spread & ~running.varies);
 
     FOR_EACH_SLICE (s, w, running.varies)

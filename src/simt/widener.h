@@ -14,7 +14,8 @@ struct mask {
     struct slices slices;
     uint8_t varies;
     bool is_full;
-    bool has_a_lane; /* in some slice */
+    bool is_cut_by_ids; /* as by a bounds check, so idle lanes may point past the end of a buffer */
+    bool has_a_lane;    /* in some slice */
 };
 
 struct widened {
