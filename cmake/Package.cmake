@@ -10,7 +10,8 @@ if(TARGET halyard)
   add_executable(halyard::command ALIAS halyard)
 endif()
 if(TARGET halyard-hlc)
-  set_property(GLOBAL PROPERTY HALYARD_COMPILER_PARTS halyard-hlc ${PROJECT_BINARY_DIR}/lib/halyard/kernellib.bc)
+  set_property(GLOBAL PROPERTY HALYARD_COMPILER_PARTS halyard-hlc ${PROJECT_BINARY_DIR}/lib/halyard/kernellib.bc
+                                                      ${PROJECT_BINARY_DIR}/lib/halyard/half.bc)
 endif()
 include(cmake/AddKernel.cmake)
 

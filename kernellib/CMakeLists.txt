@@ -1,4 +1,4 @@
-# Every OpenCL C file here becomes part of kernellib.bc.
+# The files named half_*.cl become half.bc, which only a program that uses half reads. The rest become kernellib.bc.
 file(GLOB sources CONFIGURE_DEPENDS *.cl)
 file(GLOB headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/include/halyard/kernel.h)
 
@@ -12,11 +12,17 @@ foreach(source ${sources})
   get_filename_component(stem ${source} NAME_WE)
   add_custom_command(OUTPUT ${stem}.bc COMMAND ${HALYARD_CLANG} ${flags} ${source} -o ${stem}.bc
                      DEPENDS ${source} ${headers} VERBATIM)
-  list(APPEND parts ${stem}.bc)
+  if(stem MATCHES "^half_")
+    list(APPEND half_parts ${stem}.bc)
+  else()
+    list(APPEND kernellib_parts ${stem}.bc)
+  endif()
 endforeach()
 
-add_custom_command(OUTPUT ${destination}/kernellib.bc
-                   COMMAND ${CMAKE_COMMAND} -E make_directory ${destination}
-                   COMMAND ${HALYARD_LLVM_LINK} ${parts} -o ${destination}/kernellib.bc
-                   DEPENDS ${parts} VERBATIM)
-add_custom_target(kernellib DEPENDS ${destination}/kernellib.bc)
+foreach(library kernellib half)
+  add_custom_command(OUTPUT ${destination}/${library}.bc
+                     COMMAND ${CMAKE_COMMAND} -E make_directory ${destination}
+                     COMMAND ${HALYARD_LLVM_LINK} ${${library}_parts} -o ${destination}/${library}.bc
+                     DEPENDS ${${library}_parts} VERBATIM)
+endforeach()
+add_custom_target(kernellib DEPENDS ${destination}/kernellib.bc ${destination}/half.bc)

@@ -48,5 +48,5 @@ target_compile_definitions(halyard-hlc PRIVATE HLC_CLANG="${HALYARD_CLANG}" HLC_
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME compiler)
 install(TARGETS halyard-hlc DESTINATION lib/halyard)
-install(FILES ${destination}/kernellib.bc DESTINATION lib/halyard)
+install(FILES ${destination}/kernellib.bc ${destination}/half.bc DESTINATION lib/halyard)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/halyard DESTINATION lib/halyard/include)

@@ -11,10 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char extensions[] = "-cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+cl_khr_byte_addressable_store,"
-                                 "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
-                                 "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
-                                 "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
+static const char extensions[] =
+    "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+cl_khr_byte_addressable_store,"
+    "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
+    "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
+    "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
 
 /* clang-format off */
 static const char *const fixed_args[] = {

@@ -42,17 +42,23 @@ static bool open_library(struct hlc *hlc, const char *path, LLVMModuleRef *libra
     return true;
 }
 
-bool open_libraries(struct hlc *hlc)
+static bool open_own_library(struct hlc *hlc, const char *name, LLVMModuleRef *library)
 {
-    LLVMContextSetDiagnosticHandler(hlc->context, report, hlc);
-    if (!open_library(hlc, beside_program(hlc, "kernellib.bc"), &hlc->libraries[0]))
+    if (!open_library(hlc, beside_program(hlc, name), library))
         return false;
 
     /* The linker takes a function of this linkage only if it is called, and not yet defined. */
-    FOR_EACH_FUNCTION (function, hlc->libraries[0])
+    FOR_EACH_FUNCTION (function, *library)
         if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage)
             LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
-    return open_library(hlc, HLC_LIBCLC, &hlc->libraries[1]);
+    return true;
+}
+
+bool open_libraries(struct hlc *hlc)
+{
+    LLVMContextSetDiagnosticHandler(hlc->context, report, hlc);
+    return open_own_library(hlc, "kernellib.bc", &hlc->libraries[0]) &&
+           open_library(hlc, HLC_LIBCLC, &hlc->libraries[1]);
 }
 
 static bool lacks_a_builtin(LLVMModuleRef module)
@@ -83,8 +89,24 @@ static void define_scratch(struct hlc *hlc)
     LLVMBuildRet(hlc->builder, scratch);
 }
 
+/* Half's builtins call the others, never the reverse. Each has "Dh", for half, in its mangled name,
+ * but for nan, which takes a ushort. */
+static bool link_half_library(struct hlc *hlc)
+{
+    LLVMModuleRef library = NULL;
+
+    define_conversions(hlc);
+    FOR_EACH_FUNCTION (function, hlc->module)
+        if (LLVMIsDeclaration(function) &&
+            (strstr(name_of(function), "Dh") || after_prefix(name_of(function), "_Z3nan")))
+            return open_own_library(hlc, "half.bc", &library) && !LLVMLinkModules2(hlc->module, library);
+    return true;
+}
+
 bool link_libraries(struct hlc *hlc)
 {
+    if (!link_half_library(hlc))
+        return false;
     for (size_t i = 0; i < COUNT_OF(hlc->libraries); i++) {
         define_conversions(hlc);
         if (lacks_a_builtin(hlc->module) && LLVMLinkModules2(hlc->module, hlc->libraries[i]))

@@ -10,7 +10,7 @@ import unittest
 
 from harness import CompilerTest
 
-EXTENSIONS = ["fp64", "int64_base_atomics", "int64_extended_atomics"] + [
+EXTENSIONS = ["fp16", "fp64", "int64_base_atomics", "int64_extended_atomics"] + [
     f"{space}_int32_{kind}_atomics" for space in ("global", "local") for kind in ("base", "extended")
 ]
 

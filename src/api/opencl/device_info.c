@@ -1,7 +1,7 @@
 /* What a device tells about itself. Only what works is advertised. */
 #include "api/opencl/queue.h"
 
-static const char extensions[] = "cl_khr_icd cl_khr_byte_addressable_store cl_khr_fp64 "
+static const char extensions[] = "cl_khr_icd cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 "
                                  "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics "
                                  "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics "
                                  "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics";
@@ -39,7 +39,7 @@ static const struct {
 
     FACT(SINGLE_FP_CONFIG, cl_device_fp_config, SINGLE_CONFIG),
     FACT(DOUBLE_FP_CONFIG, cl_device_fp_config, DOUBLE_CONFIG),
-    FACT(HALF_FP_CONFIG, cl_device_fp_config, 0),
+    FACT(HALF_FP_CONFIG, cl_device_fp_config, SINGLE_CONFIG),
 
     /* Work-items fill the vector lanes, so a kernel gains nothing from vector types of its own. */
     FACT(PREFERRED_VECTOR_WIDTH_CHAR, cl_uint, 1),
@@ -48,8 +48,7 @@ static const struct {
     FACT(PREFERRED_VECTOR_WIDTH_LONG, cl_uint, 1),
     FACT(PREFERRED_VECTOR_WIDTH_FLOAT, cl_uint, 1),
     FACT(PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, 1),
-    FACT(PREFERRED_VECTOR_WIDTH_HALF, cl_uint, 0),
-    FACT(NATIVE_VECTOR_WIDTH_HALF, cl_uint, 0),
+    FACT(PREFERRED_VECTOR_WIDTH_HALF, cl_uint, 1),
 
     FACT(IMAGE_SUPPORT, cl_bool, CL_FALSE),
     FACT(MAX_READ_IMAGE_ARGS, cl_uint, 0),
@@ -132,6 +131,7 @@ cl_int icdGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacit
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return ANSWER(query, cl_bool, is_cpu);
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return answer_native_width(query, agent, sizeof(cl_char));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return answer_native_width(query, agent, sizeof(cl_short));
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: /* it is computed as float */
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return answer_native_width(query, agent, sizeof(cl_int));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
