@@ -1,6 +1,7 @@
 /* Runs clang's front end as a child: source in, unoptimised bitcode out, through files in memory. */
 #include "base/file.h"
 #include "hlc/hlc.h"
+#include "hsail/language.h"
 
 #include <errno.h>
 #include <llvm-c/BitReader.h>
@@ -22,7 +23,7 @@ static const char *const fixed_args[] = {
     HLC_CLANG, "-cc1", "-x", "cl", "-cl-std=CL1.2", extensions, "-emit-llvm-bc", "-o", "-", "-disable-free",
     /* The triple is libclc's, and stands for a data layout alone. */
     "-triple", HLC_TRIPLE, "-U__NVPTX__", "-U__PTX__", "-U__CUDA_ARCH__", "-D__HALYARD__=1",
-    "-D__OPENCL_VERSION__=120",
+    "-D__OPENCL_VERSION__=300",
     "-nostdsysteminc", "-internal-isystem", HLC_CLANG_HEADERS, "-finclude-default-header",
     "-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on", "-fno-builtin",
     /* Kernels in the wild pun types, spin for ever, and pass values that they never set. */

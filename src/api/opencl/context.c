@@ -1,11 +1,25 @@
 #include "api/opencl/context.h"
 
+struct context_destructor {
+    struct context_destructor *next;
+    void (*notify)(cl_context context, void *data);
+    void *data;
+};
+
 int context_device_index(cl_context context, cl_device_id device)
 {
     for (cl_uint i = 0; i < context->device_count; i++)
         if (context->devices[i] == device)
             return (int)i;
     return -1;
+}
+
+bool context_can_allocate(cl_context context, size_t size)
+{
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (size <= device_max_allocation(context->devices[i]))
+            return size > 0;
+    return false;
 }
 
 void context_report(cl_context context, const char *message)
@@ -44,6 +58,11 @@ static void keep_properties(cl_context context, const cl_context_properties *pro
 static void destroy_context(void *handle)
 {
     cl_context context = handle;
+    for (struct context_destructor *next; context->destructors; context->destructors = next) {
+        next = context->destructors->next;
+        context->destructors->notify(context, context->destructors->data);
+        free(context->destructors);
+    }
     pthread_mutex_destroy(&context->lock);
     free(context);
 }
@@ -91,6 +110,22 @@ cl_int icdRetainContext(cl_context context)
 cl_int icdReleaseContext(cl_context context)
 {
     return object_release(context, OBJECT_CONTEXT, CL_INVALID_CONTEXT);
+}
+
+cl_int icdSetContextDestructorCallback(cl_context context, void (*notify)(cl_context, void *), void *data)
+{
+    if (!object_is(context, OBJECT_CONTEXT))
+        return CL_INVALID_CONTEXT;
+    if (!notify)
+        return CL_INVALID_VALUE;
+    struct context_destructor *added = malloc(sizeof *added);
+    if (!added)
+        return CL_OUT_OF_HOST_MEMORY;
+    pthread_mutex_lock(&context->lock);
+    *added = (struct context_destructor){context->destructors, notify, data};
+    context->destructors = added;
+    pthread_mutex_unlock(&context->lock);
+    return CL_SUCCESS;
 }
 
 cl_int icdGetContextInfo(cl_context context, cl_context_info name, size_t capacity, void *value, size_t *size)

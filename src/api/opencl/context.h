@@ -16,12 +16,17 @@ struct _cl_context {
     context_notify *notify;
     void *notify_data;
 
-    pthread_mutex_t lock; /* of this list, and of the mappings and callbacks of its members */
+    pthread_mutex_t lock; /* of what follows, and of the buffers' mappings and callbacks */
     LIST_HEAD(, _cl_mem) buffers;
+    void *shared_blocks;                    /* what clSVMAlloc gave out, as a tree of <search.h> */
+    struct context_destructor *destructors; /* the latest first */
 };
 
 /* The device's place in context->devices, or -1. */
 int context_device_index(cl_context context, cl_device_id device);
+
+/* Whether a buffer of this size is allowed on one of its devices. */
+bool context_can_allocate(cl_context context, size_t size);
 
 /* Gives the application the words behind an error code, if it has asked for them. */
 void context_report(cl_context context, const char *message);

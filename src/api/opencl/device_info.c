@@ -1,14 +1,28 @@
 /* What a device tells about itself. Only what works is advertised. */
 #include "api/opencl/queue.h"
+#include "hsail/language.h"
 
-static const char extensions[] = "cl_khr_icd cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 "
-                                 "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics "
-                                 "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics "
-                                 "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics";
+#define EXTENSION(name, major, minor, patch) {CL_MAKE_VERSION(major, minor, patch), #name},
+static const cl_name_version extensions[] = {ICD_EXTENSION, LANGUAGE_EXTENSIONS(EXTENSION)};
+
+#define FEATURE(name) EXTENSION(name, 3, 0, 0)
+static const cl_name_version features[] = {LANGUAGE_FEATURES(FEATURE)};
+
+/* Not 2.0, which would promise pipes and enqueueing from a kernel. */
+static const cl_name_version language_versions[] = {
+    {CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
+    {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
+    {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
+    {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"},
+};
 
 enum {
-    SINGLE_CONFIG = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA,
-    DOUBLE_CONFIG = SINGLE_CONFIG | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
+    MAX_VARIABLE_SIZE = 1 << 20, /* what is promised; larger ones work too */
+    DOUBLE_CONFIG = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO |
+                    CL_FP_ROUND_TO_INF | CL_FP_FMA,
+    SINGLE_CONFIG = DOUBLE_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+    SHARED_MEMORY = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
+                    CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS,
 };
 
 /* The answers that are the same number for every device. */
@@ -19,11 +33,14 @@ static const struct {
     uint64_t value;
 } facts[] = {
     FACT(VENDOR_ID, cl_uint, 0),
+    FACT(NUMERIC_VERSION, cl_version, PLATFORM_NUMERIC_VERSION),
     FACT(AVAILABLE, cl_bool, CL_TRUE),
     FACT(COMPILER_AVAILABLE, cl_bool, CL_TRUE),
     FACT(LINKER_AVAILABLE, cl_bool, CL_FALSE),
     FACT(REFERENCE_COUNT, cl_uint, 1),
     FACT(MAX_WORK_ITEM_DIMENSIONS, cl_uint, 3),
+    FACT(NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool, CL_TRUE),
+    FACT(SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_FALSE),
     FACT(EXECUTION_CAPABILITIES, cl_device_exec_capabilities, CL_EXEC_KERNEL),
     FACT(QUEUE_PROPERTIES, cl_command_queue_properties, SUPPORTED_QUEUE_PROPERTIES),
     FACT(PROFILING_TIMER_RESOLUTION, size_t, 1),
@@ -36,6 +53,10 @@ static const struct {
     FACT(MEM_BASE_ADDR_ALIGN, cl_uint, HYRT_BUFFER_ALIGNMENT * 8),
     FACT(MIN_DATA_TYPE_ALIGN_SIZE, cl_uint, HYRT_BUFFER_ALIGNMENT),
     FACT(GLOBAL_MEM_CACHE_TYPE, cl_device_mem_cache_type, CL_READ_WRITE_CACHE),
+    FACT(SVM_CAPABILITIES, cl_device_svm_capabilities, SHARED_MEMORY),
+    FACT(PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, cl_uint, 0), /* natural */
+    FACT(PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, cl_uint, 0),
+    FACT(PREFERRED_LOCAL_ATOMIC_ALIGNMENT, cl_uint, 0),
 
     FACT(SINGLE_FP_CONFIG, cl_device_fp_config, SINGLE_CONFIG),
     FACT(DOUBLE_FP_CONFIG, cl_device_fp_config, DOUBLE_CONFIG),
@@ -61,6 +82,21 @@ static const struct {
     FACT(IMAGE3D_MAX_DEPTH, size_t, 0),
     FACT(IMAGE_MAX_BUFFER_SIZE, size_t, 0),
     FACT(IMAGE_MAX_ARRAY_SIZE, size_t, 0),
+    FACT(MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 0),
+    FACT(IMAGE_PITCH_ALIGNMENT, cl_uint, 0),
+    FACT(IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 0),
+
+    FACT(PIPE_SUPPORT, cl_bool, CL_FALSE),
+    FACT(MAX_PIPE_ARGS, cl_uint, 0),
+    FACT(PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint, 0),
+    FACT(PIPE_MAX_PACKET_SIZE, cl_uint, 0),
+
+    FACT(DEVICE_ENQUEUE_CAPABILITIES, cl_device_device_enqueue_capabilities, 0),
+    FACT(QUEUE_ON_DEVICE_PROPERTIES, cl_command_queue_properties, 0),
+    FACT(QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, 0),
+    FACT(QUEUE_ON_DEVICE_MAX_SIZE, cl_uint, 0),
+    FACT(MAX_ON_DEVICE_QUEUES, cl_uint, 0),
+    FACT(MAX_ON_DEVICE_EVENTS, cl_uint, 0),
 
     FACT(PARENT_DEVICE, cl_device_id, 0),
     FACT(PARTITION_MAX_SUB_DEVICES, cl_uint, 0),
@@ -76,6 +112,63 @@ static cl_int answer_fact(struct query query, cl_device_info name)
             return facts[i].size == sizeof(uint32_t) ? ANSWER(query, uint32_t, facts[i].value)
                                                      : ANSWER(query, uint64_t, facts[i].value);
     return CL_INVALID_VALUE;
+}
+
+static bool is_listed(const cl_name_version *items, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+bool language_has(const char *name)
+{
+    return is_listed(features, COUNT_OF(features), name) || is_listed(extensions, COUNT_OF(extensions), name);
+}
+
+static uint64_t if_offered(const char *feature, uint64_t value)
+{
+    return language_has(feature) ? value : 0;
+}
+
+static cl_device_atomic_capabilities atomic_capabilities(void)
+{
+    return CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
+           if_offered("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
+           if_offered("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
+           if_offered("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE) |
+           if_offered("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
+}
+
+/* The answers that follow from what the compiler offers. */
+static cl_int answer_about_language(struct query query, cl_device_info name, cl_device_id device)
+{
+    switch (name) {
+    case CL_DEVICE_OPENCL_C_VERSION: return answer_string(query, "OpenCL C 1.2 " PLATFORM_NAME);
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
+        return answer_bytes(query, language_versions, sizeof language_versions);
+    case CL_DEVICE_OPENCL_C_FEATURES: return answer_bytes(query, features, sizeof features);
+    case CL_DEVICE_EXTENSIONS: return answer_names(query, extensions, COUNT_OF(extensions));
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION: return answer_bytes(query, extensions, sizeof extensions);
+    case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
+        return ANSWER(query, cl_device_atomic_capabilities, atomic_capabilities());
+    case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
+        return ANSWER(query, cl_device_atomic_capabilities,
+                      atomic_capabilities() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
+                          CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);
+    case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
+        return ANSWER(query, cl_bool, language_has("__opencl_c_generic_address_space"));
+    case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
+        return ANSWER(query, cl_bool, language_has("__opencl_c_work_group_collective_functions"));
+    case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
+    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
+        return ANSWER(query, size_t,
+                      if_offered("__opencl_c_program_scope_global_variables", MAX_VARIABLE_SIZE));
+    case CL_DEVICE_MAX_NUM_SUB_GROUPS: /* a kernel may require sub-groups of one work-item */
+        return ANSWER(query, cl_uint, if_offered("__opencl_c_subgroups", device->agent->max_group_items));
+    default: return answer_fact(query, name);
+    }
 }
 
 static cl_int answer_name(struct query query, const struct hyrt_agent *agent)
@@ -108,9 +201,13 @@ cl_int icdGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacit
     case CL_DEVICE_PROFILE: return answer_string(query, PLATFORM_PROFILE);
     case CL_DEVICE_VERSION: return answer_string(query, PLATFORM_VERSION);
     case CL_DRIVER_VERSION: return answer_string(query, HALYARD_VERSION);
-    case CL_DEVICE_OPENCL_C_VERSION: return answer_string(query, "OpenCL C 1.2 " PLATFORM_NAME);
-    case CL_DEVICE_EXTENSIONS: return answer_string(query, extensions);
+    case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
+        return answer_string(query, "v0000-01-01-00"); /* none */
+    case CL_DEVICE_IL_VERSION:
     case CL_DEVICE_BUILT_IN_KERNELS: return answer_string(query, "");
+    case CL_DEVICE_ILS_WITH_VERSION:
+    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return answer_bytes(query, NULL, 0);
+    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return ANSWER(query, size_t, agent->wave_size);
     case CL_DEVICE_PLATFORM: return ANSWER(query, cl_platform_id, &the_platform);
     case CL_DEVICE_TYPE: return ANSWER(query, cl_device_type, device_type(device));
     case CL_DEVICE_MAX_COMPUTE_UNITS: return ANSWER(query, cl_uint, agent->unit_count);
@@ -136,6 +233,6 @@ cl_int icdGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacit
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return answer_native_width(query, agent, sizeof(cl_int));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return answer_native_width(query, agent, sizeof(cl_long));
-    default: return answer_fact(query, name);
+    default: return answer_about_language(query, name, device);
     }
 }

@@ -1,5 +1,6 @@
 /* The dispatch table, and the three symbols through which an ICD loader finds it. */
 #include "api/opencl/entries.h"
+#include "base/util.h"
 
 #include <string.h>
 
@@ -23,6 +24,7 @@ REFUSAL(invalid_sampler, CL_INVALID_SAMPLER)
 /* clang-format off */
 const cl_icd_dispatch icd_dispatch = {
     ICD_ENTRIES(OURS)
+    .clGetKernelSubGroupInfoKHR = icdGetKernelSubGroupInfo,
     ICD_REFUSED_OBJECTS(OURS)
     ICD_INVALID_OPERATIONS(INVALID_OPERATION)
     ICD_INVALID_VALUES(INVALID_VALUE)
@@ -34,7 +36,17 @@ const cl_icd_dispatch icd_dispatch = {
 
 void *icdGetExtensionFunctionAddress(const char *name)
 {
-    return name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0 ? (void *)icdGetPlatformIDs : NULL;
+    static const struct {
+        const char *name;
+        void *function;
+    } functions[] = {
+        {"clIcdGetPlatformIDsKHR", (void *)icdGetPlatformIDs},
+        {"clGetKernelSubGroupInfoKHR", (void *)icdGetKernelSubGroupInfo},
+    };
+    for (size_t i = 0; name && i < COUNT_OF(functions); i++)
+        if (strcmp(name, functions[i].name) == 0)
+            return functions[i].function;
+    return NULL;
 }
 
 void *icdGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)

@@ -13,7 +13,8 @@
 #define ICD_ENTRIES(X) \
     X(GetPlatformIDs) X(GetPlatformInfo) X(GetExtensionFunctionAddress) \
     X(GetExtensionFunctionAddressForPlatform) X(UnloadCompiler) X(UnloadPlatformCompiler) \
-    X(GetDeviceIDs) X(GetDeviceInfo) X(RetainDevice) X(ReleaseDevice) \
+    X(GetDeviceIDs) X(GetDeviceInfo) X(RetainDevice) X(ReleaseDevice) X(GetDeviceAndHostTimer) \
+    X(GetHostTimer) X(SetContextDestructorCallback) \
     X(CreateContext) X(CreateContextFromType) X(RetainContext) X(ReleaseContext) X(GetContextInfo) \
     X(CreateCommandQueue) X(CreateCommandQueueWithProperties) X(RetainCommandQueue) \
     X(ReleaseCommandQueue) X(GetCommandQueueInfo) X(Flush) X(Finish) \
@@ -23,33 +24,33 @@
     X(ReleaseEvent) X(GetEventInfo) X(GetEventProfilingInfo) \
     X(CreateBuffer) X(CreateSubBuffer) X(RetainMemObject) X(ReleaseMemObject) X(GetMemObjectInfo) \
     X(SetMemObjectDestructorCallback) X(GetSupportedImageFormats) \
+    X(CreateBufferWithProperties) X(SVMAlloc) X(SVMFree) X(EnqueueSVMFree) X(EnqueueSVMMemcpy) \
+    X(EnqueueSVMMemFill) X(EnqueueSVMMap) X(EnqueueSVMUnmap) X(EnqueueSVMMigrateMem) \
     X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueCopyBuffer) X(EnqueueReadBufferRect) \
     X(EnqueueWriteBufferRect) X(EnqueueCopyBufferRect) X(EnqueueFillBuffer) X(EnqueueMapBuffer) \
     X(EnqueueUnmapMemObject) X(EnqueueMigrateMemObjects) \
     X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(RetainProgram) \
     X(ReleaseProgram) X(GetProgramInfo) X(GetProgramBuildInfo) \
     X(CreateKernel) X(CreateKernelsInProgram) X(RetainKernel) X(ReleaseKernel) X(SetKernelArg) \
+    X(SetKernelArgSVMPointer) X(SetKernelExecInfo) X(CloneKernel) X(GetKernelSubGroupInfo) \
     X(GetKernelInfo) X(GetKernelArgInfo) X(GetKernelWorkGroupInfo) X(EnqueueNDRangeKernel) X(EnqueueTask)
 
 /* What we do not offer, among the calls that return an object: unsupported.c has one function for each. */
 #define ICD_REFUSED_OBJECTS(X) \
     X(CreateImage) X(CreateImage2D) X(CreateImage3D) X(CreateImageWithProperties) X(EnqueueMapImage) \
-    X(CreateSampler) X(CreateSamplerWithProperties) X(CreateBufferWithProperties) X(CreatePipe) \
-    X(CreateProgramWithBuiltInKernels) X(CreateProgramWithIL) X(LinkProgram) X(SVMAlloc) X(SVMFree) \
+    X(CreateSampler) X(CreateSamplerWithProperties) X(CreatePipe) \
+    X(CreateProgramWithBuiltInKernels) X(CreateProgramWithIL) X(LinkProgram) \
     X(CreateFromGLBuffer) X(CreateFromGLTexture) X(CreateFromGLTexture2D) X(CreateFromGLTexture3D) \
     X(CreateFromGLRenderbuffer) X(CreateEventFromGLsyncKHR) X(CreateFromEGLImageKHR) \
-    X(CreateEventFromEGLSyncKHR) X(CloneKernel)
+    X(CreateEventFromEGLSyncKHR)
 
 /* And among those that return an error code, by that code. */
 #define ICD_INVALID_OPERATIONS(X) \
     X(SetCommandQueueProperty) X(CompileProgram) X(EnqueueNativeKernel) \
     X(EnqueueReadImage) X(EnqueueWriteImage) X(EnqueueCopyImage) X(EnqueueFillImage) \
     X(EnqueueCopyImageToBuffer) X(EnqueueCopyBufferToImage) \
-    X(EnqueueSVMFree) X(EnqueueSVMMemcpy) X(EnqueueSVMMemFill) X(EnqueueSVMMap) X(EnqueueSVMUnmap) \
-    X(EnqueueSVMMigrateMem) X(SetKernelArgSVMPointer) X(SetKernelExecInfo) \
-    X(GetKernelSubGroupInfo) X(GetKernelSubGroupInfoKHR) X(GetDeviceAndHostTimer) X(GetHostTimer) \
     X(SetDefaultDeviceCommandQueue) X(SetProgramReleaseCallback) X(SetProgramSpecializationConstant) \
-    X(SetContextDestructorCallback) X(CreateSubDevicesEXT) X(RetainDeviceEXT) X(ReleaseDeviceEXT) \
+    X(CreateSubDevicesEXT) X(RetainDeviceEXT) X(ReleaseDeviceEXT) \
     X(GetGLObjectInfo) X(GetGLTextureInfo) X(GetGLContextInfoKHR) X(EnqueueAcquireGLObjects) \
     X(EnqueueReleaseGLObjects) X(EnqueueAcquireEGLObjectsKHR) X(EnqueueReleaseEGLObjectsKHR)
 #define ICD_INVALID_VALUES(X) X(CreateSubDevices)

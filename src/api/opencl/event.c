@@ -52,6 +52,7 @@ static void destroy_event(void *handle)
         free(callback);
     }
     object_drop(event->queue ? (void *)event->queue : event->context);
+    free(event->payload);
     free(event);
 }
 
@@ -221,7 +222,8 @@ cl_int icdGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t c
     /* Generating the code is not part of running it. */
     case CL_PROFILING_COMMAND_START:
         return ANSWER(query, cl_ulong, event->task.start_ns + event->task.finalize_ns);
-    case CL_PROFILING_COMMAND_END: return ANSWER(query, cl_ulong, event->task.end_ns);
+    case CL_PROFILING_COMMAND_END:
+    case CL_PROFILING_COMMAND_COMPLETE: return ANSWER(query, cl_ulong, event->task.end_ns);
     default: return CL_INVALID_VALUE;
     }
 }

@@ -11,6 +11,7 @@ struct _cl_event {
     cl_command_type type;
     bool is_unobserved; /* it exists only for its wait list */
     uint64_t queued_ns;
+    void *payload;                              /* NULL, or what the command works on; freed with the event */
     _Atomic(struct event_callback *) callbacks; /* the latest first; a mark once they have been called */
     struct hyrt_task task;
     struct hyrt_signal *after[]; /* of the events in the wait list, which are held until the task retires */

@@ -107,6 +107,24 @@ cl_int icdCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel
     return error;
 }
 
+cl_kernel icdCloneKernel(cl_kernel original, cl_int *error)
+{
+    if (!object_is(original, OBJECT_KERNEL))
+        return refuse(error, CL_INVALID_KERNEL);
+    cl_kernel clone = icdCreateKernel(original->program, original->abi->name, error);
+    if (!clone)
+        return NULL;
+    clone->unset_count = original->unset_count;
+    memcpy(clone->values, original->values, original->abi->kernarg_size);
+    for (uint32_t i = 0; i < original->abi->visible_count; i++) {
+        clone->is_set[i] = original->is_set[i];
+        clone->args[i] = original->args[i];
+        if (clone->args[i].bytes == original->values + original->abi->args[i].offset)
+            clone->args[i].bytes = clone->values + original->abi->args[i].offset;
+    }
+    return clone;
+}
+
 cl_int icdRetainKernel(cl_kernel kernel)
 {
     return object_retain(kernel, OBJECT_KERNEL, CL_INVALID_KERNEL);
@@ -162,6 +180,13 @@ static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void
     return CL_SUCCESS;
 }
 
+static cl_int mark_as_set(cl_kernel kernel, cl_uint index)
+{
+    kernel->unset_count -= !kernel->is_set[index];
+    kernel->is_set[index] = true;
+    return CL_SUCCESS;
+}
+
 cl_int icdSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     if (!object_is(kernel, OBJECT_KERNEL))
@@ -175,11 +200,36 @@ cl_int icdSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void 
     case ARG_GROUP: error = set_group_memory(kernel, index, size, value); break;
     default: error = set_value(kernel, index, size, value); break;
     }
-    if (!error && !kernel->is_set[index]) {
-        kernel->is_set[index] = true;
-        kernel->unset_count--;
+    return error ? error : mark_as_set(kernel, index);
+}
+
+cl_int icdSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    if (index >= kernel->abi->visible_count)
+        return CL_INVALID_ARG_INDEX;
+    const struct kernel_arg *arg = &kernel->abi->args[index];
+    if (kernel->abi->is_described ? arg->kind != ARG_GLOBAL && arg->kind != ARG_CONSTANT
+                                  : arg->size != sizeof pointer)
+        return CL_INVALID_ARG_VALUE;
+    kernel->args[index] = (struct hyrt_arg){
+        .bytes = memcpy(kernel->values + arg->offset, (const void *)&pointer, sizeof pointer)};
+    return mark_as_set(kernel, index);
+}
+
+/* Every kernel can reach all of the process's memory, so there is nothing to note. */
+cl_int icdSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value)
+{
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return CL_INVALID_KERNEL;
+    switch (name) {
+    case CL_KERNEL_EXEC_INFO_SVM_PTRS:
+        return (value || !size) && size % sizeof(void *) == 0 ? CL_SUCCESS : CL_INVALID_VALUE;
+    case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+        return value && size == sizeof(cl_bool) ? CL_SUCCESS : CL_INVALID_VALUE;
+    default: return CL_INVALID_VALUE;
     }
-    return error;
 }
 
 cl_int icdGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, void *value, size_t *size)
@@ -233,47 +283,6 @@ cl_int icdGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info n
         return ANSWER(query, cl_kernel_arg_access_qualifier, CL_KERNEL_ARG_ACCESS_NONE);
     case CL_KERNEL_ARG_TYPE_QUALIFIER:
         return ANSWER(query, cl_kernel_arg_type_qualifier, type_qualifier(arg));
-    default: return CL_INVALID_VALUE;
-    }
-}
-
-/* The device's place in the context, or -1. NULL stands for the kernel's only device. */
-static int choose_device(cl_kernel kernel, cl_device_id device)
-{
-    cl_context context = kernel->program->context;
-    int chosen = -1;
-    for (cl_uint i = 0; i < context->device_count; i++) {
-        if (!kernel->on_device[i] || (device && context->devices[i] != device))
-            continue;
-        if (chosen >= 0)
-            return -1;
-        chosen = (int)i;
-    }
-    return chosen;
-}
-
-cl_int icdGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
-                                 size_t capacity, void *value, size_t *size)
-{
-    struct query query = {capacity, value, size};
-    if (!object_is(kernel, OBJECT_KERNEL))
-        return CL_INVALID_KERNEL;
-    int index = choose_device(kernel, device);
-    if (index < 0)
-        return CL_INVALID_DEVICE;
-    const struct hyrt_agent *agent = kernel->program->context->devices[index]->agent;
-    const struct hyrt_kernel *code = kernel->on_device[index];
-    const uint32_t *group = code->abi->required_group;
-    size_t required[] = {group[0], group[1], group[2]},
-           required_items = required[0] * required[1] * required[2];
-
-    switch (name) {
-    case CL_KERNEL_WORK_GROUP_SIZE:
-        return ANSWER(query, size_t, required_items ? required_items : agent->max_group_items);
-    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return answer_bytes(query, required, sizeof required);
-    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return ANSWER(query, size_t, code->wave_size);
-    case CL_KERNEL_LOCAL_MEM_SIZE: return ANSWER(query, cl_ulong, hyrt_kernel_group_size(code, kernel->args));
-    case CL_KERNEL_PRIVATE_MEM_SIZE: return ANSWER(query, cl_ulong, code->private_size);
     default: return CL_INVALID_VALUE;
     }
 }

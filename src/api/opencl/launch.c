@@ -9,8 +9,8 @@ static cl_int read_range(struct hyrt_range *range, const struct hyrt_agent *agen
 {
     if (range->dimensions < 1 || range->dimensions > 3)
         return CL_INVALID_WORK_DIMENSION;
-    if (!global)
-        return CL_INVALID_GLOBAL_WORK_SIZE;
+    if (!global) /* an empty grid, since OpenCL 2.1 */
+        return CL_SUCCESS;
     for (uint32_t d = 0; d < range->dimensions; d++) {
         range->grid[d] = global[d];
         range->group[d] = local ? local[d] : abi->required_group[d];

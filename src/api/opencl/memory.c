@@ -1,5 +1,7 @@
 #include "api/opencl/memory.h"
 
+#include "api/opencl/svm.h"
+
 typedef void memory_notify(cl_mem memory, void *data);
 
 struct destructor {
@@ -79,30 +81,37 @@ static cl_mem create_memory(cl_context context, cl_mem_flags flags, struct hyrt_
     return deliver(error, memory);
 }
 
-static bool fits_some_device(cl_context context, size_t size)
-{
-    for (cl_uint i = 0; i < context->device_count; i++)
-        if (size <= device_max_allocation(context->devices[i]))
-            return true;
-    return false;
-}
-
 cl_mem icdCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *error)
 {
     if (!object_is(context, OBJECT_CONTEXT))
         return refuse(error, CL_INVALID_CONTEXT);
     if (!are_valid_flags(flags))
         return refuse(error, CL_INVALID_VALUE);
-    if (!size || !fits_some_device(context, size))
+    if (!context_can_allocate(context, size))
         return refuse(error, CL_INVALID_BUFFER_SIZE);
     if (!host != !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
         return refuse(error, CL_INVALID_HOST_PTR);
+    size_t shared_size = flags & CL_MEM_USE_HOST_PTR ? svm_bytes_from(context, host) : 0;
+    if (shared_size && size > shared_size)
+        return refuse(error, CL_INVALID_BUFFER_SIZE);
 
     struct hyrt_buffer *buffer =
         flags & CL_MEM_USE_HOST_PTR ? hyrt_buffer_wrap(host, size) : hyrt_buffer_create(size);
     if (buffer && host && flags & CL_MEM_COPY_HOST_PTR)
         memcpy(hyrt_buffer_memory(buffer), host, size);
     return create_memory(context, flags ? flags : CL_MEM_READ_WRITE, buffer, error);
+}
+
+/* The standard defines no property yet. */
+cl_mem icdCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
+                                     cl_mem_flags flags, size_t size, void *host, cl_int *error)
+{
+    if (properties && properties[0])
+        return refuse(error, CL_INVALID_PROPERTY);
+    cl_mem memory = icdCreateBuffer(context, flags, size, host, error);
+    if (memory)
+        memory->has_property_list = properties;
+    return memory;
 }
 
 /* A sub-buffer may allow less than its parent, never more. */
@@ -232,6 +241,11 @@ cl_int icdGetMemObjectInfo(cl_mem memory, cl_mem_info name, size_t capacity, voi
     case CL_MEM_CONTEXT: return ANSWER(query, cl_context, memory->context);
     case CL_MEM_ASSOCIATED_MEMOBJECT: return ANSWER(query, cl_mem, memory->parent);
     case CL_MEM_OFFSET: return ANSWER(query, size_t, memory->offset);
+    case CL_MEM_USES_SVM_POINTER:
+        return ANSWER(query, cl_bool,
+                      svm_bytes_from(memory->context, hyrt_buffer_memory(memory->buffer)) > 0);
+    case CL_MEM_PROPERTIES:
+        return memory->has_property_list ? ANSWER(query, cl_mem_properties, 0) : answer_bytes(query, NULL, 0);
     default: return CL_INVALID_VALUE;
     }
 }

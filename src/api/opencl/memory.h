@@ -11,6 +11,7 @@ struct _cl_mem {
     struct hyrt_buffer *buffer;
     cl_mem parent; /* of a sub-buffer, which starts at `offset` in it */
     size_t offset;
+    bool has_property_list; /* an empty one was given, rather than none */
 
     /* Under the context's lock. */
     LIST_ENTRY(_cl_mem) link;
@@ -21,6 +22,23 @@ struct _cl_mem {
 static inline bool memory_contains(cl_mem memory, size_t offset, size_t size)
 {
     return offset <= memory->size && size <= memory->size - offset;
+}
+
+static inline bool is_valid_fill(const void *pattern, size_t pattern_size, size_t start, size_t size)
+{
+    return pattern && is_power_of_two(pattern_size) && pattern_size <= sizeof(cl_double16) &&
+           (start | size) % pattern_size == 0;
+}
+
+static inline bool are_map_flags(cl_map_flags flags)
+{
+    return flags == CL_MAP_WRITE_INVALIDATE_REGION || !(flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE));
+}
+
+static inline bool are_migration_flags(cl_mem_migration_flags flags)
+{
+    return !(flags &
+             ~(cl_mem_migration_flags)(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED));
 }
 
 /* Whether these bits are the handle of one of the context's buffers; they may be anything. */

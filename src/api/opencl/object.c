@@ -85,3 +85,13 @@ cl_int answer_string(struct query query, const char *string)
 {
     return string ? answer_bytes(query, string, strlen(string) + 1) : answer_bytes(query, "", 1);
 }
+
+cl_int answer_names(struct query query, const cl_name_version *items, size_t count)
+{
+    struct text names = {0};
+    for (size_t i = 0; i < count; i++)
+        text_printf(&names, "%s%s", i ? " " : "", items[i].name);
+    cl_int error = names.failed ? CL_OUT_OF_HOST_MEMORY : answer_string(query, text_string(&names));
+    text_free(&names);
+    return error;
+}

@@ -73,6 +73,7 @@ struct query {
 
 cl_int answer_bytes(struct query query, const void *bytes, size_t size);
 cl_int answer_string(struct query query, const char *string);
+cl_int answer_names(struct query query, const cl_name_version *items, size_t count); /* with spaces between */
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `type` is a type */
 #define ANSWER(query, type, value) answer_bytes(query, (type[]){value}, sizeof(type))

@@ -41,6 +41,7 @@ cl_int icdGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *c
 cl_int icdGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t capacity, void *value,
                           size_t *size)
 {
+    static const cl_name_version extensions[] = {ICD_EXTENSION};
     struct query query = {capacity, value, size};
     if (!is_our_platform(platform))
         return CL_INVALID_PLATFORM;
@@ -49,7 +50,10 @@ cl_int icdGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t
     case CL_PLATFORM_VERSION: return answer_string(query, PLATFORM_VERSION);
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR: return answer_string(query, PLATFORM_NAME);
-    case CL_PLATFORM_EXTENSIONS: return answer_string(query, "cl_khr_icd");
+    case CL_PLATFORM_EXTENSIONS: return answer_names(query, extensions, COUNT_OF(extensions));
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return answer_bytes(query, extensions, sizeof extensions);
+    case CL_PLATFORM_NUMERIC_VERSION: return ANSWER(query, cl_version, PLATFORM_NUMERIC_VERSION);
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION: return ANSWER(query, cl_ulong, 1);
     case CL_PLATFORM_ICD_SUFFIX_KHR: return answer_string(query, "HALYARD");
     default: return CL_INVALID_VALUE;
     }
@@ -102,4 +106,20 @@ cl_int icdRetainDevice(cl_device_id device)
 cl_int icdReleaseDevice(cl_device_id device)
 {
     return icdRetainDevice(device);
+}
+
+/* Devices and the host read the same clock. */
+cl_int icdGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_time, cl_ulong *host_time)
+{
+    if (!object_is(device, OBJECT_DEVICE))
+        return CL_INVALID_DEVICE;
+    if (!device_time || !host_time)
+        return CL_INVALID_VALUE;
+    *device_time = *host_time = hyrt_now();
+    return CL_SUCCESS;
+}
+
+cl_int icdGetHostTimer(cl_device_id device, cl_ulong *time)
+{
+    return icdGetDeviceAndHostTimer(device, time, time);
 }

@@ -5,7 +5,9 @@
 
 #define PLATFORM_NAME "Halyard"
 #define PLATFORM_PROFILE "FULL_PROFILE"
-#define PLATFORM_VERSION "OpenCL 1.2 Halyard " HALYARD_VERSION
+#define PLATFORM_VERSION "OpenCL 3.0 Halyard " HALYARD_VERSION
+#define PLATFORM_NUMERIC_VERSION CL_MAKE_VERSION(3, 0, 0)
+#define ICD_EXTENSION {CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"}
 
 enum { MAX_DEVICES = 32 };
 
@@ -24,6 +26,9 @@ static inline cl_device_type device_type(cl_device_id device)
 {
     return device->agent->kind == HYRT_AGENT_GPU ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
 }
+
+/* Whether hsail/language.h lists this extension or feature. */
+bool language_has(const char *name);
 
 /* The largest buffer. */
 static inline uint64_t device_max_allocation(cl_device_id device)

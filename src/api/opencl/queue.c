@@ -11,17 +11,24 @@ static void destroy_queue(void *handle)
     free(queue);
 }
 
+/* By the standard, whether or not we offer them. */
+static bool are_valid_properties(cl_command_queue_properties properties)
+{
+    cl_command_queue_properties allowed = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE && properties & CL_QUEUE_ON_DEVICE)
+        allowed |= CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+    return !(properties & ~allowed);
+}
+
 cl_command_queue icdCreateCommandQueue(cl_context context, cl_device_id device,
                                        cl_command_queue_properties properties, cl_int *error)
 {
-    const cl_command_queue_properties known =
-        CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     if (!object_is(context, OBJECT_CONTEXT))
         return refuse(error, CL_INVALID_CONTEXT);
     int device_index = context_device_index(context, device);
     if (device_index < 0)
         return refuse(error, CL_INVALID_DEVICE);
-    if (properties & ~known)
+    if (!are_valid_properties(properties))
         return refuse(error, CL_INVALID_VALUE);
     if (properties & ~(cl_command_queue_properties)SUPPORTED_QUEUE_PROPERTIES)
         return refuse(error, CL_INVALID_QUEUE_PROPERTIES);
@@ -41,15 +48,31 @@ cl_command_queue icdCreateCommandQueue(cl_context context, cl_device_id device,
     return deliver(error, queue);
 }
 
-/* From OpenCL 2.0, but programs built with today's headers call it without asking for the version. */
 cl_command_queue icdCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
                                                      const cl_queue_properties *properties, cl_int *error)
 {
-    if (!properties || !properties[0])
-        return icdCreateCommandQueue(context, device, 0, error);
-    if (properties[0] != CL_QUEUE_PROPERTIES || properties[2])
+    cl_command_queue_properties bits = 0;
+    size_t count = 0;
+    bool has_bits = false, has_size = false;
+    for (; properties && properties[count]; count += 2) {
+        bool *is_given = properties[count] == CL_QUEUE_PROPERTIES ? &has_bits
+                         : properties[count] == CL_QUEUE_SIZE     ? &has_size
+                                                                  : NULL;
+        if (!is_given || *is_given)
+            return refuse(error, CL_INVALID_VALUE);
+        *is_given = true;
+        if (is_given == &has_bits)
+            bits = properties[count + 1];
+    }
+    if (has_size && !(bits & CL_QUEUE_ON_DEVICE))
         return refuse(error, CL_INVALID_VALUE);
-    return icdCreateCommandQueue(context, device, properties[1], error);
+
+    cl_command_queue queue = icdCreateCommandQueue(context, device, bits, error);
+    if (queue && properties) {
+        queue->property_list_size = (count + 1) * sizeof *properties;
+        memcpy(queue->property_list, properties, queue->property_list_size);
+    }
+    return queue;
 }
 
 cl_int icdRetainCommandQueue(cl_command_queue queue)
@@ -73,6 +96,10 @@ cl_int icdGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name
     case CL_QUEUE_DEVICE: return ANSWER(query, cl_device_id, queue->device);
     case CL_QUEUE_REFERENCE_COUNT: return ANSWER(query, cl_uint, object_references(queue));
     case CL_QUEUE_PROPERTIES: return ANSWER(query, cl_command_queue_properties, queue->properties);
+    case CL_QUEUE_PROPERTIES_ARRAY:
+        return answer_bytes(query, queue->property_list, queue->property_list_size);
+    case CL_QUEUE_DEVICE_DEFAULT: return ANSWER(query, cl_command_queue, NULL);
+    case CL_QUEUE_SIZE: return CL_INVALID_COMMAND_QUEUE; /* only a queue on the device has one */
     default: return CL_INVALID_VALUE;
     }
 }
@@ -101,7 +128,7 @@ cl_int icdFinish(cl_command_queue queue)
 
 cl_int command_begin(struct command *command)
 {
-    if (!command->wait_count && !command->waits && !command->event_out) {
+    if (!command->wait_count && !command->waits && !command->event_out && !command->needs_event) {
         command->task = command->is_blocking ? &command->blocking_task : NULL;
         return CL_SUCCESS;
     }

@@ -11,6 +11,8 @@ struct _cl_command_queue {
     cl_device_id device;
     int device_index; /* in the context */
     cl_command_queue_properties properties;
+    cl_queue_properties property_list[3]; /* as given: at most one pair, and a 0 */
+    size_t property_list_size;
     struct hyrt_queue *packets;
     _Atomic cl_int failure; /* of a command whose event the application did not ask for */
 };
@@ -23,9 +25,10 @@ struct command {
     const cl_event *waits;
     cl_event *event_out;
     bool is_blocking;
+    bool needs_event; /* even if the application has no use for one */
 
     struct hyrt_task *task; /* for the runtime; NULL if nobody will ask how the command ended */
-    cl_event event;         /* made only if the call has a wait list, or asks for an event */
+    cl_event event;         /* made only if it is needed, asked for, or there is a wait list */
     struct hyrt_task blocking_task;
 };
 

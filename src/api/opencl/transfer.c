@@ -179,8 +179,7 @@ cl_int icdEnqueueFillBuffer(cl_command_queue queue, cl_mem memory, const void *p
     cl_int error = check_buffer(queue, memory);
     if (error)
         return error;
-    if (!pattern || !is_power_of_two(pattern_size) || pattern_size > sizeof(cl_double16) ||
-        (offset | size) & (pattern_size - 1) || !memory_contains(memory, offset, size))
+    if (!is_valid_fill(pattern, pattern_size, offset, size) || !memory_contains(memory, offset, size))
         return CL_INVALID_VALUE;
 
     struct command command = COMMAND(queue, CL_COMMAND_FILL_BUFFER, wait_count, waits, event);
@@ -194,8 +193,7 @@ cl_int icdEnqueueFillBuffer(cl_command_queue queue, cl_mem memory, const void *p
 
 static cl_int check_map(cl_mem memory, cl_map_flags flags, size_t offset, size_t size)
 {
-    if ((flags != CL_MAP_WRITE_INVALIDATE_REGION && flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)) ||
-        !size || !memory_contains(memory, offset, size))
+    if (!are_map_flags(flags) || !size || !memory_contains(memory, offset, size))
         return CL_INVALID_VALUE;
     cl_mem_flags forbidding = (flags & CL_MAP_READ ? HOST_CANNOT_READ : 0) |
                               (flags & ~(cl_map_flags)CL_MAP_READ ? HOST_CANNOT_WRITE : 0);
@@ -244,8 +242,7 @@ cl_int icdEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const 
                                    cl_mem_migration_flags flags, cl_uint wait_count, const cl_event *waits,
                                    cl_event *event)
 {
-    const cl_mem_migration_flags known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    if (!count || !memories || flags & ~known)
+    if (!count || !memories || !are_migration_flags(flags))
         return CL_INVALID_VALUE;
     for (cl_uint i = 0; i < count; i++) {
         cl_int error = check_buffer(queue, memories[i]);

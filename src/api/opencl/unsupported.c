@@ -28,11 +28,8 @@ REFUSE(cl_sampler, CreateSampler, CL_INVALID_OPERATION, cl_context context, cl_b
        cl_addressing_mode addressing, cl_filter_mode filter)
 REFUSE(cl_sampler, CreateSamplerWithProperties, CL_INVALID_OPERATION, cl_context context,
        const cl_sampler_properties *properties)
-REFUSE(cl_mem, CreateBufferWithProperties, CL_INVALID_OPERATION, cl_context context,
-       const cl_mem_properties *properties, cl_mem_flags flags, size_t size, void *host)
 REFUSE(cl_mem, CreatePipe, CL_INVALID_OPERATION, cl_context context, cl_mem_flags flags, cl_uint packet_size,
        cl_uint packet_count, const cl_pipe_properties *properties)
-REFUSE(cl_kernel, CloneKernel, CL_INVALID_OPERATION, cl_kernel kernel)
 
 REFUSE(cl_program, CreateProgramWithBuiltInKernels, CL_INVALID_VALUE, cl_context context, cl_uint device_count,
        const cl_device_id *devices, const char *names)
@@ -56,14 +53,5 @@ REFUSE(cl_mem, CreateFromEGLImageKHR, CL_INVALID_OPERATION, cl_context context, 
 REFUSE(cl_event, CreateEventFromEGLSyncKHR, CL_INVALID_OPERATION, cl_context context, CLeglSyncKHR sync,
        CLeglDisplayKHR display)
 /* clang-format on */
-
-void *icdSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
-{
-    return NULL;
-}
-
-void icdSVMFree(cl_context context, void *memory)
-{
-}
 
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */
