@@ -19,6 +19,7 @@
 
 DISPATCH_QUERY(get_global_size, gridsize, 1)
 DISPATCH_QUERY(get_local_size, currentworkgroupsize, 1)
+DISPATCH_QUERY(get_enqueued_local_size, workgroupsize, 1)
 DISPATCH_QUERY(get_num_groups, gridgroups, 1)
 DISPATCH_QUERY(get_local_id, workitemid, 0)
 DISPATCH_QUERY(get_group_id, workgroupid, 0)
@@ -36,6 +37,17 @@ BUILTIN size_t get_global_offset(uint d)
 BUILTIN size_t get_global_id(uint d)
 {
     return absolute_id(d) + global_offset(d);
+}
+
+BUILTIN size_t get_global_linear_id(void)
+{
+    return (absolute_id(2) * gridsize(1) + absolute_id(1)) * gridsize(0) + absolute_id(0);
+}
+
+BUILTIN size_t get_local_linear_id(void)
+{
+    return (uint)((workitemid(2) * currentworkgroupsize(1) + workitemid(1)) * currentworkgroupsize(0) +
+                  workitemid(0));
 }
 
 uint dimension_count(void) PURE_INSTRUCTION("dim_u32");

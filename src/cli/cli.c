@@ -181,7 +181,7 @@ static void compile_source(struct invocation *call, struct text *contents)
 struct hyrt_module load_input(struct invocation *call)
 {
     const char *path = call->input;
-    bool is_source = has_extension(path, ".cl");
+    bool is_source = has_extension(path, ".cl") || has_extension(path, ".clcpp");
     if (!is_source && call->build_options.count)
         fail_usage(
             "'%s' is no option of this command, and %s is not OpenCL source, which takes build options",
@@ -195,7 +195,7 @@ struct hyrt_module load_input(struct invocation *call)
     else if (!is_binary && has_extension(path, ".brig"))
         fail("%s is not a BRIG file", path);
     else if (!is_binary && !has_extension(path, ".hsail"))
-        fail_usage("%s is not a code object, and its name does not end in .cl, .hsail or .brig", path);
+        fail_usage("%s is not a code object, and its name does not end in .cl, .clcpp, .hsail or .brig", path);
 
     struct hyrt_module module = {path, arena_copy(call->arena, contents.chars, contents.length),
                                  contents.length};

@@ -11,7 +11,7 @@ static const struct subcommand {
 } subcommands[] = {
     {"compile", command_compile,
      "halyard compile IN -o OUT [--depfile FILE] [BUILD-OPTION...]\n"
-     "    Compiles, assembles or disassembles. IN is .cl, .hsail, .brig or a code object;\n"
+     "    Compiles, assembles or disassembles. IN is .cl, .clcpp, .hsail, .brig or a code object;\n"
      "    OUT is .hsail or .brig. Build options are -I, -D and those of OpenCL.\n"
      "      --depfile FILE   write the files that OUT depends on, as a rule for Make or Ninja\n"},
     {"finalize", command_finalize,

@@ -20,7 +20,7 @@ static const char extensions[] =
 
 /* clang-format off */
 static const char *const fixed_args[] = {
-    HLC_CLANG, "-cc1", "-x", "cl", "-cl-std=CL1.2", extensions, "-emit-llvm-bc", "-o", "-", "-disable-free",
+    HLC_CLANG, "-cc1", extensions, "-emit-llvm-bc", "-o", "-", "-disable-free",
     /* The triple is libclc's, and stands for a data layout alone. */
     "-triple", HLC_TRIPLE, "-U__NVPTX__", "-U__PTX__", "-U__CUDA_ARCH__", "-D__HALYARD__=1",
     "-D__OPENCL_VERSION__=300",
@@ -42,10 +42,17 @@ static char **command_line(struct hlc *hlc, const struct clang_job *job)
 {
     struct arena *arena = &hlc->arena;
     VEC(const char *) args = {0};
+    const struct language *language = hlc->options.language;
     const char *name = hlc->options.name, *slash = strrchr(name, '/');
 
     for (size_t i = 0; i < COUNT_OF(fixed_args); i++)
         VEC_PUSH(arena, args, fixed_args[i]);
+    VEC_PUSH(arena, args, language->is_cxx ? "-xclcpp" : "-xcl");
+    VEC_PUSH(arena, args, arena_printf(arena, "-cl-std=%s", language->name));
+    if (language->has_generic_space)
+        VEC_PUSH(arena, args, "-faddress-space-map-mangling=no"); /* see cxx.c */
+    if (language->is_cxx)
+        VEC_PUSH(arena, args, "-fno-threadsafe-statics");
     if (!job->has_full_header)
         VEC_PUSH(arena, args, "-fdeclare-opencl-builtins");
     VEC_PUSH(arena, args, "-header-include-file");

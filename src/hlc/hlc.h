@@ -27,10 +27,15 @@ enum address_space {
 
 enum { MIN_WARP_SIZE = 8, MAX_WARP_SIZE = 64 };
 
+struct language {
+    const char *name; /* as in -cl-std= */
+    bool has_generic_space, has_feature_macros, is_cxx;
+};
+
 struct options {
     const char *name; /* of the source, for messages */
     bool emits_text;
-    bool has_generic_space;
+    const struct language *language;
     VEC(const char *) clang_args; /* what the build options become */
 };
 
@@ -65,11 +70,14 @@ bool is_own_header(const struct hlc *hlc, const char *path);
 bool open_libraries(struct hlc *hlc);
 bool link_libraries(struct hlc *hlc);
 
+void rename_builtins(struct hlc *hlc);
+bool evaluate_constructors(struct hlc *hlc);
 bool check_recursion(struct hlc *hlc);
 void define_conversions(struct hlc *hlc);
 bool lower_printf(struct hlc *hlc);
 void hide_divisions(struct hlc *hlc);
 void reveal_safe_divisions(struct hlc *hlc);
+bool run_passes(struct hlc *hlc, const char *passes);
 bool optimize(struct hlc *hlc);
 bool write_module(struct hlc *hlc, struct text *out);
 

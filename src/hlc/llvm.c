@@ -132,7 +132,9 @@ static LLVMValueRef metadata_node(LLVMValueRef function, const char *kind)
 
 bool is_kernel(LLVMValueRef function)
 {
-    return !LLVMIsDeclaration(function) && metadata_node(function, "kernel_arg_addr_space");
+    /* In C++, clang dresses the caller of program-scope constructors as a kernel too. */
+    return !LLVMIsDeclaration(function) && metadata_node(function, "kernel_arg_addr_space") &&
+           !after_prefix(name_of(function), "_GLOBAL__sub_I_");
 }
 
 LLVMValueRef function_metadata(LLVMValueRef function, const char *kind, unsigned index)

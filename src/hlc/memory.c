@@ -12,6 +12,7 @@ struct access {
     uint64_t alignment;
     unsigned alias_class;
     bool is_store, is_volatile, extends_sign;
+    bool is_system_wide; /* the atomics of OpenCL C 2.0, which kernellib marks as volatile */
     LLVMAtomicOrdering ordering;
 };
 
@@ -66,9 +67,10 @@ static void emit_atomic(struct selector *s, const struct access *access, const c
                         bool has_result, const struct operand *operands, unsigned source_count)
 {
     enum segment segment = access->address.segment;
+    const char *scope = segment == SEGMENT_GROUP ? "wg" : access->is_system_wide ? "system" : "agent";
     const char *prefix =
         TEXT(s, "atomic%s_%s%s_%s_%s%s_%c%u %s", has_result ? "" : "noret", operation,
-             segment_suffix(segment), order_name(access->ordering), segment == SEGMENT_GROUP ? "wg" : "agent",
+             segment_suffix(segment), order_name(access->ordering), scope,
              equiv_suffix(s, access), type, operands[0].bits, has_result ? "#, " : "");
     struct scalar address = legal_address(s, access->address, operands[0].bits / 8);
     emit_access(s, prefix, address, TEXT(s, "%.*s", (int)source_count * 3, ", #, #"), has_result, operands)
@@ -196,6 +198,7 @@ static struct access plain_access(struct selector *s, LLVMValueRef inst, bool is
     bool is_shared = access.address.segment != SEGMENT_PRIVATE && access.address.segment != SEGMENT_KERNARG;
 
     access.ordering = LLVMGetOrdering(inst);
+    access.is_system_wide = access.ordering != LLVMAtomicOrderingNotAtomic;
     access.is_volatile = is_shared && !access.address.is_const &&
                          (LLVMGetVolatile(inst) || access.ordering != LLVMAtomicOrderingNotAtomic);
     return access;
@@ -243,6 +246,7 @@ struct value select_atomic(struct selector *s, LLVMValueRef inst)
     }
     struct operand operands[3] = {code_register(&s->code, x.bits), x.operand};
     result.scalars[0] = held_in(x, operands[0]);
+    access.is_system_wide = LLVMGetVolatile(inst);
     access.ordering = is_exchange ? LLVMGetCmpXchgSuccessOrdering(inst) : LLVMGetOrdering(inst);
     if (is_exchange) {
         operands[2] = argument(s, inst, 2, 0).operand;

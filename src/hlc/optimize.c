@@ -43,7 +43,7 @@ static void set_option(const char *option)
     LLVMParseCommandLineOptions(2, (const char *[]){"halyard-hlc", option}, NULL);
 }
 
-static bool run_passes(struct hlc *hlc, const char *passes)
+bool run_passes(struct hlc *hlc, const char *passes)
 {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(hlc->module, passes, NULL, options);
@@ -225,7 +225,7 @@ bool optimize(struct hlc *hlc)
     set_option("-unroll-allow-peeling=false");
     set_option(USUAL_UNROLLING);
     prepare_to_inline(hlc);
-    if (!run_passes(hlc, INLINE))
+    if (!run_passes(hlc, INLINE) || !evaluate_constructors(hlc))
         return false;
     FOR_EACH_FUNCTION (function, hlc->module)
         if (is_kernel(function))

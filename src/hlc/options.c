@@ -2,44 +2,61 @@
 #include "hlc/hlc.h"
 
 #include <string.h>
+#include <strings.h>
+
+static const struct language languages[] = {
+    {.name = "CL1.0"},
+    {.name = "CL1.1"},
+    {.name = "CL1.2"},
+    {.name = "CL2.0", .has_generic_space = true},
+    {.name = "CL3.0", .has_generic_space = true, .has_feature_macros = true},
+    {.name = "CLC++", .has_generic_space = true, .is_cxx = true},
+    {.name = "CLC++1.0", .has_generic_space = true, .is_cxx = true},
+    {.name = "CLC++2021", .has_generic_space = true, .has_feature_macros = true, .is_cxx = true},
+};
 
 static const struct {
     const char *option;
     bool reaches_clang; /* the others allow something that we do not do, or ask for what we always do */
-    bool has_generic_space;
 } flags[] = {
-    {"-w", true, false},
-    {"-Werror", true, false},
-    {"-cl-std=CL1.0", true, false},
-    {"-cl-std=CL1.1", true, false},
-    {"-cl-std=CL1.2", true, false},
-    {"-cl-std=CL2.0", true, true},
-    {"-cl-std=CL3.0", true, false},
-    {"-cl-single-precision-constant", true, false},
-    {"-cl-mad-enable", true, false},
-    {"-cl-no-signed-zeros", true, false},
-    {"-cl-unsafe-math-optimizations", true, false},
-    {"-cl-finite-math-only", true, false},
-    {"-cl-fast-relaxed-math", true, false},
-    {"-cl-uniform-work-group-size", true, false},
-    {"-g", false, false},
-    {"-cl-opt-disable", false, false},
-    {"-cl-denorms-are-zero", false, false},
-    {"-cl-strict-aliasing", false, false},
-    {"-cl-kernel-arg-info", false, false},
-    {"-cl-no-subgroup-ifp", false, false},
-    {"-cl-fp32-correctly-rounded-divide-sqrt", false, false},
+    {"-w", true},
+    {"-Werror", true},
+    {"-cl-single-precision-constant", true},
+    {"-cl-mad-enable", true},
+    {"-cl-no-signed-zeros", true},
+    {"-cl-unsafe-math-optimizations", true},
+    {"-cl-finite-math-only", true},
+    {"-cl-fast-relaxed-math", true},
+    {"-cl-uniform-work-group-size", true},
+    {"-g", false},
+    {"-cl-opt-disable", false},
+    {"-cl-denorms-are-zero", false},
+    {"-cl-strict-aliasing", false},
+    {"-cl-kernel-arg-info", false},
+    {"-cl-no-subgroup-ifp", false},
+    {"-cl-fp32-correctly-rounded-divide-sqrt", false},
 };
+
+static bool choose_language(struct hlc *hlc, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(languages); i++)
+        if (strcasecmp(name, languages[i].name) == 0) {
+            hlc->options.language = &languages[i];
+            return true;
+        }
+    return diag_error(&hlc->diag, NO_LOC, "unknown build option '-cl-std=%s'", name);
+}
 
 static bool parse_flag(struct hlc *hlc, const char *option)
 {
+    const char *language = after_prefix(option, "-cl-std=");
+    if (language)
+        return choose_language(hlc, language);
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         if (strcmp(option, flags[i].option) != 0)
             continue;
         if (flags[i].reaches_clang)
             VEC_PUSH(&hlc->arena, hlc->options.clang_args, option);
-        if (after_prefix(option, "-cl-std="))
-            hlc->options.has_generic_space = flags[i].has_generic_space;
         return true;
     }
     return diag_error(&hlc->diag, NO_LOC, "unknown build option '%s'", option);
@@ -47,6 +64,9 @@ static bool parse_flag(struct hlc *hlc, const char *option)
 
 static bool parse_build_options(struct hlc *hlc, char **next, char **end)
 {
+    const char *extension = strrchr(hlc->options.name, '.');
+
+    choose_language(hlc, extension && strcmp(extension, ".clcpp") == 0 ? "CLC++2021" : "CL1.2");
     while (next < end) {
         const char *option = *next++;
         if (option[0] != '-' || !option[1] || !strchr("DUI", option[1])) {
@@ -80,5 +100,5 @@ bool parse_options(struct hlc *hlc, int argc, char **argv)
                 &hlc->diag, NO_LOC,
                 "usage: halyard-hlc [--name FILE] [--emit brig|hsail] -- BUILD-OPTIONS... <SOURCE");
     }
-    return true;
+    return parse_build_options(hlc, argv, argv);
 }

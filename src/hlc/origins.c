@@ -10,7 +10,7 @@ enum { CLASS_ANY, CLASS_CONSTANT, CLASS_UNRESTRICTED, CLASS_FIRST_RESTRICTED, CL
 enum segment default_segment(const struct selector *s, LLVMTypeRef pointer_type)
 {
     switch (LLVMGetPointerAddressSpace(pointer_type)) {
-    case SPACE_PRIVATE: return s->hlc->options.has_generic_space ? SEGMENT_FLAT : SEGMENT_PRIVATE;
+    case SPACE_PRIVATE: return s->hlc->options.language->has_generic_space ? SEGMENT_FLAT : SEGMENT_PRIVATE;
     case SPACE_LOCAL: return SEGMENT_GROUP;
     case SPACE_KERNARG: return SEGMENT_KERNARG;
     default: return SEGMENT_GLOBAL;

@@ -194,6 +194,8 @@ static const char *read_pragma(struct reader *r, struct operands *operands)
         return read_arg(r, operands);
     if (take_word(operands, "halyard.name"))
         return take_string(operands, r->arena, &abi->name) ? NULL : "pragma \"halyard.name\" needs a string";
+    if (take_word(operands, "halyard.partial_groups"))
+        abi->allows_partial_groups = true;
     if (take_word(operands, "halyard.attributes") && !take_string(operands, r->arena, &abi->attributes))
         return "pragma \"halyard.attributes\" needs a string";
     if (take_word(operands, "halyard.wave") &&

@@ -39,6 +39,7 @@ struct kernel_abi {
     uint32_t kernarg_size, kernarg_alignment;
     uint32_t required_group[3]; /* 0 if any will do */
     uint32_t required_wave;     /* likewise */
+    bool allows_partial_groups; /* OpenCL may launch it on a grid that its groups do not divide */
     const char *attributes;     /* as CL_KERNEL_ATTRIBUTES reports them */
 };
 

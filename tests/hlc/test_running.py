@@ -27,7 +27,7 @@ class Running(unittest.TestCase):
 
     def test_kernels_that_check_themselves(self) -> None:
         module, out = self.folder / "module.brig", self.folder / "out.npy"
-        for path in sorted(KERNELS.glob("*.cl")):
+        for path in sorted(KERNELS.glob("*.cl*")):
             source = path.read_text()
             self.halyard("compile", path, "-o", module, *build_options(source))
             for name, parameters in re.findall(r"^kernel void (\w+)\((global int \*out.*)\)", source, re.MULTILINE):

@@ -63,7 +63,7 @@ static hy_module load_source(struct call call, const struct hyrt_source *source)
 static bool is_source_path(const char *path)
 {
     const char *extension = strrchr(path, '.');
-    return extension && strcmp(extension, ".cl") == 0;
+    return extension && (strcmp(extension, ".cl") == 0 || strcmp(extension, ".clcpp") == 0);
 }
 
 /* HY_BESIDE gives "folder/file.c", the mark and "name"; this makes that "folder/name". */
