@@ -5,7 +5,10 @@
  */
 #pragma once
 
-#ifdef __OPENCL_C_VERSION__
+#if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* Before `kernel`: run it in warps of 8, 16, 32 or 64 lanes, rather than the device's own size. */
 #define HY_REQUIRE_WARP(lanes) __attribute__((intel_reqd_sub_group_size(lanes)))
@@ -61,4 +64,7 @@ HY_DECLARE_COLLECTIVES_(float)
 HY_DECLARE_COLLECTIVES_(double)
 #undef HY_DECLARE_COLLECTIVES_
 
+#ifdef __cplusplus
+}
+#endif
 #endif

@@ -33,6 +33,11 @@ static const char *const fixed_args[] = {
 };
 /* clang-format on */
 
+static const char *const version_3_args[] = {
+    ("-cl-ext=+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,"
+     "+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst"),
+    "-D__opencl_c_atomic_scope_device=1", "-D__opencl_c_atomic_scope_all_devices=1"};
+
 static const char *descriptor_path(struct hlc *hlc, int descriptor)
 {
     return arena_printf(&hlc->arena, "/proc/self/fd/%d", descriptor);
@@ -51,6 +56,8 @@ static char **command_line(struct hlc *hlc, const struct clang_job *job)
     VEC_PUSH(arena, args, arena_printf(arena, "-cl-std=%s", language->name));
     if (language->has_generic_space)
         VEC_PUSH(arena, args, "-faddress-space-map-mangling=no"); /* see cxx.c */
+    for (size_t i = 0; language->has_feature_macros && i < COUNT_OF(version_3_args); i++)
+        VEC_PUSH(arena, args, version_3_args[i]);
     if (language->is_cxx)
         VEC_PUSH(arena, args, "-fno-threadsafe-statics");
     if (!job->has_full_header)
