@@ -59,9 +59,9 @@ UPDATE(add, ulong, long) UPDATE(sub, ulong, long)
 FORMS(bool, atomic_flag_test_and_set, (volatile atomic_flag *p),
       return __atomic_exchange_n((volatile int *)p, 1, order) != 0)
 FORMS(void, atomic_flag_clear, (volatile atomic_flag *p), __atomic_store_n((volatile int *)p, 0, order))
-/* clang-format on */
+    /* clang-format on */
 
-void fence_group(void) INSTRUCTION("memfence_scar_wg");
+    void fence_group(void) INSTRUCTION("memfence_scar_wg");
 void fence_agent(void) INSTRUCTION("memfence_scar_agent");
 void fence_system(void) INSTRUCTION("memfence_scar_system");
 

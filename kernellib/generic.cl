@@ -9,9 +9,9 @@ bool is_local(ulong flat) PURE_INSTRUCTION("segmentp_group_b1_u64");
 bool is_private(ulong flat) PURE_INSTRUCTION("segmentp_private_b1_u64");
 
 /* Clang turns to_global into a call of __to_global, and so on. */
-#define NARROWING(space)                                     \
-    space void *__to_##space(void *p)                        \
-    {                                                        \
+#define NARROWING(space)                                   \
+    space void *__to_##space(void *p)                      \
+    {                                                      \
         return is_##space((ulong)p) ? (space void *)p : 0; \
     }
 

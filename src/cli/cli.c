@@ -195,7 +195,8 @@ struct hyrt_module load_input(struct invocation *call)
     else if (!is_binary && has_extension(path, ".brig"))
         fail("%s is not a BRIG file", path);
     else if (!is_binary && !has_extension(path, ".hsail"))
-        fail_usage("%s is not a code object, and its name does not end in .cl, .clcpp, .hsail or .brig", path);
+        fail_usage("%s is not a code object, and its name does not end in .cl, .clcpp, .hsail or .brig",
+                   path);
 
     struct hyrt_module module = {path, arena_copy(call->arena, contents.chars, contents.length),
                                  contents.length};

@@ -22,6 +22,10 @@ static const char *with_numbered_spaces(struct hlc *hlc, const char *name)
 
 void rename_builtins(struct hlc *hlc)
 {
+    LLVMValueRef mangled_printf = LLVMGetNamedFunction(hlc->module, "_Z6printfPU10CLconstantKcz");
+    if (mangled_printf)
+        LLVMSetValueName2(mangled_printf, "printf", strlen("printf"));
+
     FOR_EACH_FUNCTION (function, hlc->module) {
         const char *name = with_numbered_spaces(hlc, name_of(function));
         if (!LLVMIsDeclaration(function) || strcmp(name, name_of(function)) == 0 ||

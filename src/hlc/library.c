@@ -105,7 +105,6 @@ static bool link_half_library(struct hlc *hlc)
 
 bool link_libraries(struct hlc *hlc)
 {
-    rename_builtins(hlc);
     if (!link_half_library(hlc))
         return false;
     for (size_t i = 0; i < COUNT_OF(hlc->libraries); i++) {

@@ -50,6 +50,7 @@ static bool compile(struct run *run)
     bool has_libraries = open_libraries(hlc); /* while clang works */
     if (!clang_finish(hlc, &job, &run->includes) || !has_libraries)
         return false;
+    rename_builtins(hlc);
     if (!check_recursion(hlc) || !lower_printf(hlc))
         return false;
     hide_divisions(hlc);

@@ -68,10 +68,9 @@ static void emit_atomic(struct selector *s, const struct access *access, const c
 {
     enum segment segment = access->address.segment;
     const char *scope = segment == SEGMENT_GROUP ? "wg" : access->is_system_wide ? "system" : "agent";
-    const char *prefix =
-        TEXT(s, "atomic%s_%s%s_%s_%s%s_%c%u %s", has_result ? "" : "noret", operation,
-             segment_suffix(segment), order_name(access->ordering), scope,
-             equiv_suffix(s, access), type, operands[0].bits, has_result ? "#, " : "");
+    const char *prefix = TEXT(s, "atomic%s_%s%s_%s_%s%s_%c%u %s", has_result ? "" : "noret", operation,
+                              segment_suffix(segment), order_name(access->ordering), scope,
+                              equiv_suffix(s, access), type, operands[0].bits, has_result ? "#, " : "");
     struct scalar address = legal_address(s, access->address, operands[0].bits / 8);
     emit_access(s, prefix, address, TEXT(s, "%.*s", (int)source_count * 3, ", #, #"), has_result, operands)
         ->has_effect = true;
