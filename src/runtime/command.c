@@ -1,3 +1,4 @@
+#include "runtime/holding.h"
 #include "runtime/queue.h"
 
 #include <stdlib.h>
@@ -54,23 +55,37 @@ static bool prepend_barriers(struct command **list, const struct hyrt_task *task
     return true;
 }
 
-enum hyrt_status command_submit(struct hyrt_queue *queue, struct command *command, struct hyrt_task *task)
+static bool submit_in_order(struct hyrt_queue *queue, struct command *command)
 {
     struct command *list = command;
-    if (!command || (task && !prepend_barriers(&list, task))) {
-        for (; list; list = command) {
-            command = list->next;
+    if (command->task && !prepend_barriers(&list, command->task)) {
+        for (struct command *next; list != command; list = next) {
+            next = list->next;
             command_destroy(list);
         }
-        return HYRT_NO_MEMORY;
+        return false;
     }
+    queue_write(queue, list);
+    hyrt_queue_doorbell(queue);
+    return true;
+}
+
+enum hyrt_status command_submit(struct hyrt_queue *queue, struct command *command, struct hyrt_task *task)
+{
+    if (!command)
+        return HYRT_NO_MEMORY;
     if (task) {
         atomic_store_explicit(&task->done.value, 1, memory_order_relaxed);
         command->task = task;
         command->packet.completion = &task->done;
     }
-    queue_append(queue, list);
-    return HYRT_OK;
+    struct holding *holding = queue_holding(queue);
+    if (holding ? holding_submit(holding, queue, command) : submit_in_order(queue, command))
+        return HYRT_OK;
+    if (task)
+        task->done.value = -HYRT_NO_MEMORY;
+    command_destroy(command);
+    return HYRT_NO_MEMORY;
 }
 
 enum hyrt_status hyrt_enqueue_marker(struct hyrt_queue *queue, struct hyrt_task *task)

@@ -4,6 +4,7 @@
  */
 #include "runtime/queue.h"
 
+#include "runtime/holding.h"
 #include "runtime/report.h"
 #include "runtime/signal.h"
 
@@ -30,6 +31,9 @@ struct hyrt_queue {
     struct command *_Atomic backlog; /* commands that found the ring full */
     struct command *backlog_last;
 
+    bool is_unordered;
+    struct holding holding;
+
     /* The owner's. */
     struct command *command;
     struct hyrt_signal *completion;
@@ -42,6 +46,11 @@ static void process(struct hyrt_queue *queue);
 const struct hyrt_agent *queue_agent(const struct hyrt_queue *queue)
 {
     return queue->agent;
+}
+
+struct holding *queue_holding(struct hyrt_queue *queue)
+{
+    return queue->is_unordered ? &queue->holding : NULL;
 }
 
 struct hyrt_ring *hyrt_queue_ring(struct hyrt_queue *queue)
@@ -77,7 +86,7 @@ static void add_to_backlog(struct hyrt_queue *queue, struct command *command)
     queue->backlog_last = command;
 }
 
-void queue_append(struct hyrt_queue *queue, struct command *list)
+void queue_write(struct hyrt_queue *queue, struct command *list)
 {
     pthread_mutex_lock(&queue->writer_lock);
     for (struct command *command = list; command; command = list) {
@@ -87,7 +96,6 @@ void queue_append(struct hyrt_queue *queue, struct command *list)
             add_to_backlog(queue, command);
     }
     pthread_mutex_unlock(&queue->writer_lock);
-    hyrt_queue_doorbell(queue);
 }
 
 /* For the owner, so no command can run and be freed meanwhile. */
@@ -347,7 +355,7 @@ void hyrt_queue_doorbell(struct hyrt_queue *queue)
     while (!atomic_compare_exchange_weak(&queue->state, &state, state ? OWNED | RUNG : OWNED))
         continue;
     if (!state) {
-        queue->references++;
+        queue_retain(queue);
         process(queue);
     }
 }
@@ -416,10 +424,28 @@ struct hyrt_queue *hyrt_queue_create(const struct hyrt_agent *agent, uint32_t si
     return queue;
 }
 
+struct hyrt_queue *hyrt_queue_create_unordered(const struct hyrt_agent *agent)
+{
+    struct hyrt_queue *queue = hyrt_queue_create(agent, 0);
+    if (queue) {
+        queue->is_unordered = true;
+        pthread_mutex_init(&queue->holding.lock, NULL);
+        TAILQ_INIT(&queue->holding.commands);
+    }
+    return queue;
+}
+
+void queue_retain(struct hyrt_queue *queue)
+{
+    queue->references++;
+}
+
 void hyrt_queue_release(struct hyrt_queue *queue)
 {
     if (--queue->references)
         return;
+    if (queue->is_unordered)
+        pthread_mutex_destroy(&queue->holding.lock);
     pthread_mutex_destroy(&queue->writer_lock);
     free(queue->printf_buffer);
     free(queue->ring.packets);

@@ -28,8 +28,13 @@ enum hyrt_status command_submit(struct hyrt_queue *queue, struct command *comman
 
 const struct hyrt_agent *queue_agent(const struct hyrt_queue *queue);
 
-/* Writes a list of commands, with none of another thread's in between, and rings the doorbell. */
-void queue_append(struct hyrt_queue *queue, struct command *list);
+void queue_retain(struct hyrt_queue *queue);
+
+/* NULL unless the queue is unordered. */
+struct holding *queue_holding(struct hyrt_queue *queue);
+
+/* Writes a list of commands, with none of another thread's in between. The caller rings the doorbell. */
+void queue_write(struct hyrt_queue *queue, struct command *list);
 
 /* Checks a dispatch packet against the agent and its kernel. */
 enum hyrt_status dispatch_check(const struct hyrt_agent *agent, const struct aql_dispatch *packet,

@@ -164,6 +164,9 @@ struct hyrt_queue;
  * runs out. */
 struct hyrt_queue *hyrt_queue_create(const struct hyrt_agent *agent, uint32_t size);
 
+/* Its commands still run one at a time, but in the order in which their `after` signals let them. */
+struct hyrt_queue *hyrt_queue_create_unordered(const struct hyrt_agent *agent);
+
 /* Does not wait: queued commands still run, and then the queue goes. A `retire` function may call it. */
 void hyrt_queue_release(struct hyrt_queue *queue);
 
@@ -173,6 +176,7 @@ struct hyrt_task {
     /* The command starts once none of these is above 0. If one is below, it fails without running. */
     struct hyrt_signal *const *after;
     uint32_t after_count;
+    bool follows_all, precedes_all; /* the earlier, and the later commands of an unordered queue */
     bool is_timed;
     struct diag *log; /* gets the reason for a failure while running; with none, standard error does */
     /* Called on any thread, perhaps inside the enqueue call, just after `done` is set and before the next
@@ -241,7 +245,7 @@ enum hyrt_status hyrt_enqueue_call(struct hyrt_queue *queue, void (*function)(vo
 enum hyrt_status hyrt_enqueue_marker(struct hyrt_queue *queue, struct hyrt_task *task);
 
 /* Works and waits until a task of this queue is done or, given NULL, until all that is queued so far
- * has retired. */
+ * has retired, except what an unordered queue is still holding back. */
 void hyrt_queue_wait(struct hyrt_queue *queue, const struct hyrt_task *task);
 
 /* The first failure, since the last call, of a command that had no task to report it to. */

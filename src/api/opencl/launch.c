@@ -19,7 +19,9 @@ static cl_int read_range(struct hyrt_range *range, const struct hyrt_agent *agen
             return CL_INVALID_GLOBAL_OFFSET;
         if (range->group[d] > agent->max_group_items)
             return CL_INVALID_WORK_ITEM_SIZE;
-        if (range->group[d] ? global[d] % range->group[d] != 0 : local != NULL)
+        if (local && !local[d])
+            return CL_INVALID_WORK_GROUP_SIZE;
+        if (range->group[d] && !abi->allows_partial_groups && global[d] % range->group[d])
             return CL_INVALID_WORK_GROUP_SIZE;
     }
     return CL_SUCCESS;

@@ -2,6 +2,11 @@
 
 #include "api/opencl/event.h"
 
+static bool is_out_of_order(cl_command_queue queue)
+{
+    return queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+}
+
 static void destroy_queue(void *handle)
 {
     cl_command_queue queue = handle;
@@ -40,7 +45,8 @@ cl_command_queue icdCreateCommandQueue(cl_context context, cl_device_id device,
     queue->device = device;
     queue->device_index = device_index;
     queue->properties = properties;
-    queue->packets = hyrt_queue_create(device->agent, 0);
+    queue->packets = is_out_of_order(queue) ? hyrt_queue_create_unordered(device->agent)
+                                            : hyrt_queue_create(device->agent, 0);
     if (!queue->packets) {
         destroy_queue(queue);
         return refuse(error, CL_OUT_OF_HOST_MEMORY);
@@ -122,7 +128,14 @@ cl_int icdFinish(cl_command_queue queue)
 {
     if (!object_is(queue, OBJECT_QUEUE))
         return CL_INVALID_COMMAND_QUEUE;
-    hyrt_queue_wait(queue->packets, NULL);
+    if (is_out_of_order(queue)) {
+        struct hyrt_task last = {.follows_all = true};
+        if (hyrt_enqueue_marker(queue->packets, &last) != HYRT_OK)
+            return CL_OUT_OF_HOST_MEMORY;
+        hyrt_queue_wait(queue->packets, &last);
+    } else {
+        hyrt_queue_wait(queue->packets, NULL);
+    }
     return unreported_failure(queue);
 }
 
@@ -170,9 +183,13 @@ cl_int command_mark(struct command *command)
 {
     if (!object_is(command->queue, OBJECT_QUEUE))
         return CL_INVALID_COMMAND_QUEUE;
+    bool is_barrier = command->type == CL_COMMAND_BARRIER;
+    command->needs_event = is_barrier && is_out_of_order(command->queue);
     cl_int error = command_begin(command);
     if (error || !command->task)
         return error;
+    command->task->precedes_all = is_barrier;
+    command->task->follows_all = !command->wait_count && (is_barrier || command->type == CL_COMMAND_MARKER);
     return command_end(command, hyrt_enqueue_marker(command->queue->packets, command->task));
 }
 

@@ -3,7 +3,7 @@
 
 #include "api/opencl/context.h"
 
-enum { SUPPORTED_QUEUE_PROPERTIES = CL_QUEUE_PROFILING_ENABLE };
+enum { SUPPORTED_QUEUE_PROPERTIES = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE };
 
 struct _cl_command_queue {
     struct object object;
