@@ -12,18 +12,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char extensions[] =
-    "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+cl_khr_byte_addressable_store,"
-    "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
-    "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
-    "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
+/* Clang switches on the names that it knows, and leaves the macros of the others to us. */
+#define ENABLE(name, ...) ",+" #name
+#define DEFINE(name, ...) "-D" #name "=1",
+static const char extensions[] = "-cl-ext=-all" LANGUAGE_EXTENSIONS(ENABLE) LANGUAGE_FEATURES(ENABLE);
 
 /* clang-format off */
 static const char *const fixed_args[] = {
     HLC_CLANG, "-cc1", extensions, "-emit-llvm-bc", "-o", "-", "-disable-free",
     /* The triple is libclc's, and stands for a data layout alone. */
     "-triple", HLC_TRIPLE, "-U__NVPTX__", "-U__PTX__", "-U__CUDA_ARCH__", "-D__HALYARD__=1",
-    "-D__OPENCL_VERSION__=300",
+    "-D__OPENCL_VERSION__=300", LANGUAGE_EXTENSIONS(DEFINE)
     "-nostdsysteminc", "-internal-isystem", HLC_CLANG_HEADERS, "-finclude-default-header",
     "-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on", "-fno-builtin",
     /* Kernels in the wild pun types, spin for ever, and pass values that they never set. */
@@ -33,10 +32,7 @@ static const char *const fixed_args[] = {
 };
 /* clang-format on */
 
-static const char *const version_3_args[] = {
-    ("-cl-ext=+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,"
-     "+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst"),
-    "-D__opencl_c_atomic_scope_device=1", "-D__opencl_c_atomic_scope_all_devices=1"};
+static const char *const feature_macros[] = {LANGUAGE_FEATURES(DEFINE)};
 
 static const char *descriptor_path(struct hlc *hlc, int descriptor)
 {
@@ -56,8 +52,8 @@ static char **command_line(struct hlc *hlc, const struct clang_job *job)
     VEC_PUSH(arena, args, arena_printf(arena, "-cl-std=%s", language->name));
     if (language->has_generic_space)
         VEC_PUSH(arena, args, "-faddress-space-map-mangling=no"); /* see cxx.c */
-    for (size_t i = 0; language->has_feature_macros && i < COUNT_OF(version_3_args); i++)
-        VEC_PUSH(arena, args, version_3_args[i]);
+    for (size_t i = 0; language->has_feature_macros && i < COUNT_OF(feature_macros); i++)
+        VEC_PUSH(arena, args, feature_macros[i]);
     if (language->is_cxx)
         VEC_PUSH(arena, args, "-fno-threadsafe-statics");
     if (!job->has_full_header)

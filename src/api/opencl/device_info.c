@@ -34,6 +34,7 @@ static const struct {
 } facts[] = {
     FACT(VENDOR_ID, cl_uint, 0),
     FACT(NUMERIC_VERSION, cl_version, PLATFORM_NUMERIC_VERSION),
+    FACT(CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, cl_version, CL_MAKE_VERSION(1, 0, 0)), /* 2021 does not fit */
     FACT(AVAILABLE, cl_bool, CL_TRUE),
     FACT(COMPILER_AVAILABLE, cl_bool, CL_TRUE),
     FACT(LINKER_AVAILABLE, cl_bool, CL_FALSE),
@@ -60,7 +61,7 @@ static const struct {
 
     FACT(SINGLE_FP_CONFIG, cl_device_fp_config, SINGLE_CONFIG),
     FACT(DOUBLE_FP_CONFIG, cl_device_fp_config, DOUBLE_CONFIG),
-    FACT(HALF_FP_CONFIG, cl_device_fp_config, SINGLE_CONFIG),
+    FACT(HALF_FP_CONFIG, cl_device_fp_config, DOUBLE_CONFIG),
 
     /* Work-items fill the vector lanes, so a kernel gains nothing from vector types of its own. */
     FACT(PREFERRED_VECTOR_WIDTH_CHAR, cl_uint, 1),
