@@ -37,19 +37,14 @@ uint hy_block_size(void)
     return size.x * size.y * size.z;
 }
 
-static uint whole_warps_in(uint threads)
-{
-    return threads >> __builtin_ctz(hy_warp_size());
-}
-
 uint hy_warp_id(void)
 {
-    return whole_warps_in(hy_thread_id());
+    return hy_thread_id() >> __builtin_ctz(hy_warp_size());
 }
 
 uint hy_warp_count(void)
 {
-    return whole_warps_in(hy_block_size() + hy_warp_size() - 1);
+    return warps_for(hy_block_size());
 }
 
 void hy_barrier(void)
@@ -57,61 +52,66 @@ void hy_barrier(void)
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
-#define REDUCTION(T, name)                                      \
-    BUILTIN T hy_block_##name(T value)                          \
-    {                                                           \
-        value = hy_warp_##name(value);                          \
-        if (hy_lane_id() == 0)                                  \
-            SLOT(T, hy_warp_id()) = value;                      \
-        hy_barrier();                                           \
-        if (hy_thread_id() == 0) {                              \
-            T result = SLOT(T, 0);                              \
-            for (uint warp = 1; warp < hy_warp_count(); warp++) \
-                result = combine_##name(result, SLOT(T, warp)); \
-            SHARED(T) = result;                                 \
-        }                                                       \
-        hy_barrier();                                           \
-        return SHARED(T);                                       \
+#define CORE(T, ...)                                                                                  \
+    BUILTIN T hy_block_reduce(enum hy_operation operation, T value)                                   \
+    {                                                                                                 \
+        value = hy_warp_reduce(operation, value, MAX_WARP_SIZE);                                      \
+        if (hy_lane_id() == 0)                                                                        \
+            SLOT(T, hy_warp_id()) = value;                                                            \
+        hy_barrier();                                                                                 \
+        if (hy_thread_id() == 0) {                                                                    \
+            T result = SLOT(T, 0);                                                                    \
+            for (uint warp = 1; warp < hy_warp_count(); warp++)                                       \
+                result = combine(operation, result, SLOT(T, warp));                                   \
+            SHARED(T) = result;                                                                       \
+        }                                                                                             \
+        hy_barrier();                                                                                 \
+        return SHARED(T);                                                                             \
+    }                                                                                                 \
+    BUILTIN T hy_block_broadcast(T value, uint thread)                                                \
+    {                                                                                                 \
+        hy_barrier();                                                                                 \
+        if (hy_thread_id() == thread)                                                                 \
+            SHARED(T) = value;                                                                        \
+        hy_barrier();                                                                                 \
+        return thread < hy_block_size() ? SHARED(T) : value;                                          \
+    }                                                                                                 \
+    /* The earlier warps combined, given each thread's inclusive scan within its own. */              \
+    HELPER T before_warp(enum hy_operation operation, T within)                                       \
+    {                                                                                                 \
+        if (hy_lane_id() == hy_warp_size() - 1 || hy_thread_id() == hy_block_size() - 1)              \
+            SLOT(T, hy_warp_id()) = within;                                                           \
+        hy_barrier();                                                                                 \
+        if (hy_thread_id() == 0) {                                                                    \
+            T before = identity_##T(operation);                                                       \
+            for (uint warp = 0; warp < hy_warp_count(); warp++) {                                     \
+                T next = combine(operation, before, SLOT(T, warp));                                   \
+                SLOT(T, warp) = before;                                                               \
+                before = next;                                                                        \
+            }                                                                                         \
+        }                                                                                             \
+        hy_barrier();                                                                                 \
+        return SLOT(T, hy_warp_id());                                                                 \
+    }                                                                                                 \
+    BUILTIN T hy_block_scan(enum hy_operation operation, T value)                                     \
+    {                                                                                                 \
+        T within = hy_warp_scan(operation, value);                                                    \
+        return combine(operation, before_warp(operation, within), within);                            \
+    }                                                                                                 \
+    BUILTIN T hy_block_exclusive_scan(enum hy_operation operation, T value)                           \
+    {                                                                                                 \
+        T within = hy_warp_exclusive_scan(operation, value, identity_##T(operation));                 \
+        return combine(operation, before_warp(operation, combine(operation, within, value)), within); \
     }
 
-#define OPERATIONS(T, Bits, Sum)                                                          \
-    REDUCTION(T, sum)                                                                     \
-    REDUCTION(T, min)                                                                     \
-    REDUCTION(T, max)                                                                     \
-    BUILTIN T hy_block_broadcast(T value, uint thread)                                    \
-    {                                                                                     \
-        hy_barrier();                                                                     \
-        if (hy_thread_id() == thread)                                                     \
-            SHARED(T) = value;                                                            \
-        hy_barrier();                                                                     \
-        return thread < hy_block_size() ? SHARED(T) : value;                              \
-    }                                                                                     \
-    /* The sum of the earlier warps, given each thread's inclusive sum within its own. */ \
-    HELPER T sum_before_warp(T within)                                                    \
-    {                                                                                     \
-        if (hy_lane_id() == hy_warp_size() - 1 || hy_thread_id() == hy_block_size() - 1)  \
-            SLOT(T, hy_warp_id()) = within;                                               \
-        hy_barrier();                                                                     \
-        if (hy_thread_id() == 0) {                                                        \
-            T sum = 0;                                                                    \
-            for (uint warp = 0; warp < hy_warp_count(); warp++) {                         \
-                T next = combine_sum(sum, SLOT(T, warp));                                 \
-                SLOT(T, warp) = sum;                                                      \
-                sum = next;                                                               \
-            }                                                                             \
-        }                                                                                 \
-        hy_barrier();                                                                     \
-        return SLOT(T, hy_warp_id());                                                     \
-    }                                                                                     \
-    BUILTIN T hy_block_prefix_sum(T value)                                                \
-    {                                                                                     \
-        T within = hy_warp_prefix_sum(value);                                             \
-        return combine_sum(sum_before_warp(within), within);                              \
-    }                                                                                     \
-    BUILTIN T hy_block_exclusive_prefix_sum(T value)                                      \
-    {                                                                                     \
-        T within = hy_warp_exclusive_prefix_sum(value);                                   \
-        return combine_sum(sum_before_warp(combine_sum(within, value)), within);          \
-    }
+/* clang-format off */
+#define OPERATIONS(T, ...) \
+    BUILTIN T hy_block_sum(T value) { return hy_block_reduce(ADD, value); } \
+    BUILTIN T hy_block_min(T value) { return hy_block_reduce(MIN, value); } \
+    BUILTIN T hy_block_max(T value) { return hy_block_reduce(MAX, value); } \
+    BUILTIN T hy_block_prefix_sum(T value) { return hy_block_scan(ADD, value); } \
+    BUILTIN T hy_block_exclusive_prefix_sum(T value) { return hy_block_exclusive_scan(ADD, value); }
+/* clang-format on */
 
-FOR_COLLECTIVE_TYPES(OPERATIONS)
+FOR_WHOLE_TYPES(CORE)
+FOR_WHOLE_TYPES(OPERATIONS)

@@ -5,8 +5,6 @@
  */
 #include "collective.h"
 
-enum { MAX_WARP_SIZE = 64 };
-
 uint lane_id(void) PURE_INSTRUCTION("laneid_u32");
 uint wave_size(void) PURE_INSTRUCTION("mov_u32:WAVESIZE");
 
@@ -58,12 +56,7 @@ bool hy_warp_all(bool condition)
 
 static bool is_whole(ulong lanes)
 {
-    return lanes == ULONG_MAX >> (MAX_WARP_SIZE - wave_size());
-}
-
-static uint first_of(ulong lanes)
-{
-    return (uint)__builtin_ctzl(lanes);
+    return lanes == first_lanes(wave_size());
 }
 
 /* Only the finalizer knows the warp's size. It drops the steps that are too long. */
@@ -71,10 +64,7 @@ static uint first_of(ulong lanes)
     _Pragma("unroll") for (uint distance = 1; distance < MAX_WARP_SIZE; \
                            distance *= 2) if (distance < wave_size())
 
-#define FOR_LANES_AFTER_FIRST(rest, lanes) \
-    _Pragma("nounroll") for (ulong rest = (lanes) & ((lanes) - 1); rest; rest &= rest - 1)
-
-#define SHUFFLES(T, Bits, Sum)                                                                     \
+#define SHUFFLES(T, Bits, ...)                                                                     \
     HELPER T read_lane(T value, uint lane, T otherwise, bool is_outside)                           \
     {                                                                                              \
         return as_##T(permute_##Bits(as_##Bits(value), lane, as_##Bits(otherwise), is_outside));   \
@@ -104,53 +94,70 @@ static uint first_of(ulong lanes)
         return read_active_lane(value, first_of(hy_warp_ballot(true)));                            \
     }
 
-#define REDUCTION(T, name)                                                        \
-    BUILTIN T hy_warp_##name(T value)                                             \
-    {                                                                             \
-        ulong active = hy_warp_ballot(true);                                      \
-        if (is_whole(active)) {                                                   \
-            FOR_EACH_DISTANCE(distance)                                           \
-            value = combine_##name(value, hy_shuffle_xor(value, distance));       \
-            return value;                                                         \
-        }                                                                         \
-        T result = read_active_lane(value, first_of(active));                     \
-        FOR_LANES_AFTER_FIRST(rest, active)                                       \
-        result = combine_##name(result, read_active_lane(value, first_of(rest))); \
-        return result;                                                            \
+#define CORE(T, ...)                                                                                         \
+    /* Combines the active lanes from `begin` up to before `end`. If there is none, gives `result`. */       \
+    HELPER T visit_lanes(enum hy_operation operation, T value, ulong active, uint begin, uint end, T result) \
+    {                                                                                                        \
+        bool is_first = true;                                                                                \
+        _Pragma("nounroll") do                                                                               \
+        {                                                                                                    \
+            uint lane = first_of(active);                                                                    \
+            T next = read_active_lane(value, lane);                                                          \
+            if (begin <= lane && lane < end) {                                                               \
+                result = is_first ? next : combine(operation, result, next);                                 \
+                is_first = false;                                                                            \
+            }                                                                                                \
+        }                                                                                                    \
+        while (active &= active - 1)                                                                         \
+            ;                                                                                                \
+        return result;                                                                                       \
+    }                                                                                                        \
+    HELPER T scan_whole_warp(enum hy_operation operation, T value)                                           \
+    {                                                                                                        \
+        FOR_EACH_DISTANCE(distance)                                                                          \
+        {                                                                                                    \
+            T both = combine(operation, hy_shuffle_up(value, distance), value);                              \
+            value = lane_id() >= distance ? both : value;                                                    \
+        }                                                                                                    \
+        return value;                                                                                        \
+    }                                                                                                        \
+    BUILTIN T hy_warp_reduce(enum hy_operation operation, T value, uint cluster)                             \
+    {                                                                                                        \
+        ulong active = hy_warp_ballot(true);                                                                 \
+        uint begin = cluster < MAX_WARP_SIZE ? lane_id() & -cluster : 0;                                     \
+        if (!is_whole(active))                                                                               \
+            return visit_lanes(operation, value, active, begin, begin + cluster, (T)0);                      \
+        FOR_EACH_DISTANCE(distance)                                                                          \
+        {                                                                                                    \
+            T both = combine(operation, value, hy_shuffle_xor(value, distance));                             \
+            value = distance < cluster ? both : value;                                                       \
+        }                                                                                                    \
+        return value;                                                                                        \
+    }                                                                                                        \
+    BUILTIN T hy_warp_scan(enum hy_operation operation, T value)                                             \
+    {                                                                                                        \
+        ulong active = hy_warp_ballot(true);                                                                 \
+        if (!is_whole(active))                                                                               \
+            return visit_lanes(operation, value, active, 0, lane_id() + 1, (T)0);                            \
+        return scan_whole_warp(operation, value);                                                            \
+    }                                                                                                        \
+    BUILTIN T hy_warp_exclusive_scan(enum hy_operation operation, T value, T first)                          \
+    {                                                                                                        \
+        ulong active = hy_warp_ballot(true);                                                                 \
+        if (!is_whole(active))                                                                               \
+            return visit_lanes(operation, value, active, 0, lane_id(), first);                               \
+        return read_lane(scan_whole_warp(operation, value), lane_id() - 1, first, lane_id() == 0);           \
     }
 
-#define REDUCTIONS(T, Bits, Sum) REDUCTION(T, sum) REDUCTION(T, min) REDUCTION(T, max)
+/* clang-format off */
+#define OPERATIONS(T, ...) \
+    BUILTIN T hy_warp_sum(T value) { return hy_warp_reduce(ADD, value, MAX_WARP_SIZE); } \
+    BUILTIN T hy_warp_min(T value) { return hy_warp_reduce(MIN, value, MAX_WARP_SIZE); } \
+    BUILTIN T hy_warp_max(T value) { return hy_warp_reduce(MAX, value, MAX_WARP_SIZE); } \
+    BUILTIN T hy_warp_prefix_sum(T value) { return hy_warp_scan(ADD, value); } \
+    BUILTIN T hy_warp_exclusive_prefix_sum(T value) { return hy_warp_exclusive_scan(ADD, value, (T)0); }
+/* clang-format on */
 
-#define SCANS(T, Bits, Sum)                                                                               \
-    HELPER T scan(T value, bool is_inclusive)                                                             \
-    {                                                                                                     \
-        ulong active = hy_warp_ballot(true);                                                              \
-        if (is_whole(active)) {                                                                           \
-            FOR_EACH_DISTANCE(distance)                                                                   \
-            {                                                                                             \
-                T sum = combine_sum(hy_shuffle_up(value, distance), value);                               \
-                value = lane_id() >= distance ? sum : value;                                              \
-            }                                                                                             \
-            return is_inclusive ? value : read_lane(value, lane_id() - 1, (T)0, lane_id() == 0);          \
-        }                                                                                                 \
-        uint end = lane_id() + is_inclusive;                                                              \
-        T first = read_active_lane(value, first_of(active)), result = first_of(active) < end ? first : 0; \
-        FOR_LANES_AFTER_FIRST(rest, active)                                                               \
-        {                                                                                                 \
-            T sum = combine_sum(result, read_active_lane(value, first_of(rest)));                         \
-            result = first_of(rest) < end ? sum : result;                                                 \
-        }                                                                                                 \
-        return result;                                                                                    \
-    }                                                                                                     \
-    BUILTIN T hy_warp_prefix_sum(T value)                                                                 \
-    {                                                                                                     \
-        return scan(value, true);                                                                         \
-    }                                                                                                     \
-    BUILTIN T hy_warp_exclusive_prefix_sum(T value)                                                       \
-    {                                                                                                     \
-        return scan(value, false);                                                                        \
-    }
-
-FOR_COLLECTIVE_TYPES(SHUFFLES)
-FOR_COLLECTIVE_TYPES(REDUCTIONS)
-FOR_COLLECTIVE_TYPES(SCANS)
+FOR_WHOLE_TYPES(SHUFFLES)
+FOR_WHOLE_TYPES(CORE)
+FOR_WHOLE_TYPES(OPERATIONS)

@@ -23,6 +23,7 @@ static const char *const fixed_args[] = {
     /* The triple is libclc's, and stands for a data layout alone. */
     "-triple", HLC_TRIPLE, "-U__NVPTX__", "-U__PTX__", "-U__CUDA_ARCH__", "-D__HALYARD__=1",
     "-D__OPENCL_VERSION__=300", LANGUAGE_EXTENSIONS(DEFINE)
+    "-D__opencl_subgroup_builtins=1", /* the sub-group extensions need these in OpenCL C 1.2 too */
     "-nostdsysteminc", "-internal-isystem", HLC_CLANG_HEADERS, "-finclude-default-header",
     "-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on", "-fno-builtin",
     /* Kernels in the wild pun types, spin for ever, and pass values that they never set. */
@@ -52,7 +53,7 @@ static char **command_line(struct hlc *hlc, const struct clang_job *job)
     VEC_PUSH(arena, args, arena_printf(arena, "-cl-std=%s", language->name));
     if (language->has_generic_space)
         VEC_PUSH(arena, args, "-faddress-space-map-mangling=no"); /* see cxx.c */
-    for (size_t i = 0; language->has_feature_macros && i < COUNT_OF(feature_macros); i++)
+    for (size_t i = 0; language->has_generic_space && i < COUNT_OF(feature_macros); i++)
         VEC_PUSH(arena, args, feature_macros[i]);
     if (language->is_cxx)
         VEC_PUSH(arena, args, "-fno-threadsafe-statics");

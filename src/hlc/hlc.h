@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/diag.h"
+#include "hsail/language.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
@@ -25,11 +26,9 @@ enum address_space {
 /* A call to this, with a string, is a compile error unless the optimiser removes it. */
 #define STATIC_ERROR "__hy_static_error"
 
-enum { MIN_WARP_SIZE = 8, MAX_WARP_SIZE = 64 };
-
 struct language {
     const char *name; /* as in -cl-std= */
-    bool has_generic_space, has_feature_macros, is_cxx;
+    bool has_generic_space, is_cxx;
 };
 
 struct options {

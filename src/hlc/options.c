@@ -9,10 +9,10 @@ static const struct language languages[] = {
     {.name = "CL1.1"},
     {.name = "CL1.2"},
     {.name = "CL2.0", .has_generic_space = true},
-    {.name = "CL3.0", .has_generic_space = true, .has_feature_macros = true},
+    {.name = "CL3.0", .has_generic_space = true},
     {.name = "CLC++", .has_generic_space = true, .is_cxx = true},
     {.name = "CLC++1.0", .has_generic_space = true, .is_cxx = true},
-    {.name = "CLC++2021", .has_generic_space = true, .has_feature_macros = true, .is_cxx = true},
+    {.name = "CLC++2021", .has_generic_space = true, .is_cxx = true},
 };
 
 static const struct {

@@ -142,6 +142,14 @@ static cl_device_atomic_capabilities atomic_capabilities(void)
            if_offered("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
 }
 
+static cl_int answer_sub_group_sizes(struct query query)
+{
+    size_t sizes[MAX_WARP_SIZE / MIN_WARP_SIZE], count = 0;
+    for (size_t size = MIN_WARP_SIZE; size <= MAX_WARP_SIZE; size *= 2)
+        sizes[count++] = size;
+    return answer_bytes(query, sizes, count * sizeof *sizes);
+}
+
 /* The answers that follow from what the compiler offers. */
 static cl_int answer_about_language(struct query query, cl_device_info name, cl_device_id device)
 {
@@ -166,8 +174,9 @@ static cl_int answer_about_language(struct query query, cl_device_info name, cl_
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
         return ANSWER(query, size_t,
                       if_offered("__opencl_c_program_scope_global_variables", MAX_VARIABLE_SIZE));
-    case CL_DEVICE_MAX_NUM_SUB_GROUPS: /* a kernel may require sub-groups of one work-item */
-        return ANSWER(query, cl_uint, if_offered("__opencl_c_subgroups", device->agent->max_group_items));
+    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
+        return ANSWER(query, cl_uint, device->agent->max_group_items / MIN_WARP_SIZE);
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return answer_sub_group_sizes(query);
     default: return answer_fact(query, name);
     }
 }

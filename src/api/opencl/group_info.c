@@ -41,6 +41,8 @@ cl_int icdGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kerne
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return answer_bytes(query, required, sizeof required);
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return ANSWER(query, size_t, code->wave_size);
     case CL_KERNEL_LOCAL_MEM_SIZE: return ANSWER(query, cl_ulong, hyrt_kernel_group_size(code, kernel->args));
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
+        return ANSWER(query, cl_ulong, 0); /* no code exists until a launch */
     case CL_KERNEL_PRIVATE_MEM_SIZE: return ANSWER(query, cl_ulong, code->private_size);
     default: return CL_INVALID_VALUE;
     }
