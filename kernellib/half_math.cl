@@ -101,13 +101,5 @@ GEOMETRIC() GEOMETRIC(2) GEOMETRIC(3) GEOMETRIC(4)
 BINARY(3, cross) BINARY(4, cross)
 RELATIONAL(, int)
 FOR_VECTOR_SIZES(RELATIONAL, short)
-    /* clang-format on */
-
-    BUILTIN half nextafter(half x, half y)
-{
-    ushort next = as_ushort(x) + ((x < y) == (x > 0) ? 1 : -1);
-    half result = x == 0 ? copysign(0x1p-24h, y) : as_half(next);
-    return isunordered(x, y) ? x + y : x == y ? y : result;
-}
-
-VECTORS_BINARY(nextafter, half, half)
+NEXTAFTER(half, ushort)
+/* clang-format on */

@@ -36,6 +36,15 @@
 #define VECTORS_UNARY(name, T) FOR_SPLITS(SPLIT_UNARY, name, T)
 #define VECTORS_BINARY(name, T, U) FOR_SPLITS(SPLIT_BINARY, name, T, U)
 
+#define NEXTAFTER(T, Bits)                                               \
+    BUILTIN T nextafter(T x, T y)                                        \
+    {                                                                    \
+        Bits next = as_##Bits(x) + ((x < y) == (x > 0) ? 1 : -1);        \
+        T result = x == 0 ? copysign(as_##T((Bits)1), y) : as_##T(next); \
+        return isunordered(x, y) ? x + y : x == y ? y : result;          \
+    }                                                                    \
+    VECTORS_BINARY(nextafter, T, T)
+
 /* Unlike clamp, this keeps a NaN. */
 static inline float limit(float x, float low, float high)
 {

@@ -74,15 +74,14 @@ BUILTIN float cos(float x)
     return shifted_sine(fabs(x), true);
 }
 
-#define SINCOS(n, space)                                        \
-    BUILTIN float##n sincos(float##n x, space float##n *cosine) \
-    {                                                           \
-        *cosine = cos(x);                                       \
-        return sin(x);                                          \
+#define SINCOS(space, T)                   \
+    BUILTIN T sincos(T x, space T *cosine) \
+    {                                      \
+        *cosine = cos(x);                  \
+        return sin(x);                     \
     }
+#define SINCOS_IN_EACH_SPACE(n, T) FOR_WRITABLE_SPACES(SINCOS, T##n)
 
 VECTORS_UNARY(sin, float)
 VECTORS_UNARY(cos, float)
-FOR_ALL_SIZES(SINCOS, global)
-FOR_ALL_SIZES(SINCOS, local)
-FOR_ALL_SIZES(SINCOS, private)
+FOR_FLOAT_TYPES(SINCOS_IN_EACH_SPACE)

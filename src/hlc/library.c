@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { KERNELLIB, LIBCLC };
+
 static void report(LLVMDiagnosticInfoRef info, void *context)
 {
     struct hlc *hlc = context;
@@ -57,8 +59,21 @@ static bool open_own_library(struct hlc *hlc, const char *name, LLVMModuleRef *l
 bool open_libraries(struct hlc *hlc)
 {
     LLVMContextSetDiagnosticHandler(hlc->context, report, hlc);
-    return open_own_library(hlc, "kernellib.bc", &hlc->libraries[0]) &&
-           open_library(hlc, HLC_LIBCLC, &hlc->libraries[1]);
+    return open_own_library(hlc, "kernellib.bc", &hlc->libraries[KERNELLIB]) &&
+           open_library(hlc, HLC_LIBCLC, &hlc->libraries[LIBCLC]);
+}
+
+/* kernellib calls libclc's form of a function that it replaces by this prefix and the mangled name. */
+#define ORIGINAL_PREFIX "__libclc"
+
+static void rename_originals(LLVMModuleRef module, LLVMModuleRef library)
+{
+    FOR_EACH_FUNCTION (function, module) {
+        const char *name = name_of(function), *mangled = after_prefix(name, ORIGINAL_PREFIX);
+        LLVMValueRef original = mangled ? LLVMGetNamedFunction(library, mangled) : NULL;
+        if (original)
+            LLVMSetValueName2(original, name, strlen(name));
+    }
 }
 
 static bool lacks_a_builtin(LLVMModuleRef module)
@@ -109,6 +124,8 @@ bool link_libraries(struct hlc *hlc)
         return false;
     for (size_t i = 0; i < COUNT_OF(hlc->libraries); i++) {
         define_conversions(hlc);
+        if (i == LIBCLC)
+            rename_originals(hlc->module, hlc->libraries[i]);
         if (lacks_a_builtin(hlc->module) && LLVMLinkModules2(hlc->module, hlc->libraries[i]))
             return false;
     }

@@ -21,6 +21,9 @@ BUILTIN double mad(double a, double b, double c) { return IS_FUSED ? __builtin_f
 BUILTIN double fabs(double x) { return __builtin_fabs(x); }
 BUILTIN double rint(double x) { return __builtin_rint(x); }
 BUILTIN double exp(double x) { return __builtin_exp(x); }
+BUILTIN double sin(double x) { return __builtin_sin(x); }
+BUILTIN double cos(double x) { return __builtin_cos(x); }
+VECTORS_UNARY(sin, double) VECTORS_UNARY(cos, double)
 BUILTIN double pow(double x, double y) { return __builtin_pow(x, y); }
 BUILTIN double sinpi(double x) { return __builtin_sin(M_PI * __builtin_remainder(x, 2)); }
 
