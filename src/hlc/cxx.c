@@ -29,7 +29,7 @@ void rename_builtins(struct hlc *hlc)
     FOR_EACH_FUNCTION (function, hlc->module) {
         const char *name = with_numbered_spaces(hlc, name_of(function));
         if (!LLVMIsDeclaration(function) || strcmp(name, name_of(function)) == 0 ||
-            !(LLVMGetNamedFunction(hlc->libraries[0], name) || LLVMGetNamedFunction(hlc->libraries[1], name)))
+            !is_in_a_library(hlc, name))
             continue;
         LLVMValueRef twin = LLVMGetNamedFunction(hlc->module, name);
         if (twin)

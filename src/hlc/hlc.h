@@ -38,6 +38,9 @@ struct options {
     VEC(const char *) clang_args; /* what the build options become */
 };
 
+/* Each may call only those after it. */
+enum { HALF_LIBRARY, KERNELLIB, LIBCLC, LIBRARY_COUNT };
+
 struct hlc {
     struct arena arena;
     struct diag diag;
@@ -46,7 +49,7 @@ struct hlc {
     LLVMContextRef context;
     LLVMBuilderRef builder;
     LLVMModuleRef module;
-    LLVMModuleRef libraries[2]; /* ours, then libclc; not yet linked */
+    LLVMModuleRef libraries[LIBRARY_COUNT]; /* not yet linked; NULL if not needed */
 };
 
 /* Every stage that returns false has said why in `diag`. */
@@ -67,6 +70,8 @@ bool clang_finish(struct hlc *hlc, struct clang_job *job, struct text *includes)
 const char *beside_program(struct hlc *hlc, const char *name);
 bool is_own_header(const struct hlc *hlc, const char *path);
 bool open_libraries(struct hlc *hlc);
+bool open_half_library(struct hlc *hlc); /* if the module may need it */
+bool is_in_a_library(const struct hlc *hlc, const char *name);
 bool link_libraries(struct hlc *hlc);
 
 void rename_builtins(struct hlc *hlc);

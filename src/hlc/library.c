@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { KERNELLIB, LIBCLC };
-
 static void report(LLVMDiagnosticInfoRef info, void *context)
 {
     struct hlc *hlc = context;
@@ -63,6 +61,24 @@ bool open_libraries(struct hlc *hlc)
            open_library(hlc, HLC_LIBCLC, &hlc->libraries[LIBCLC]);
 }
 
+/* Each of its builtins has "Dh", for half, in its mangled name, but for nan, which takes a ushort. */
+bool open_half_library(struct hlc *hlc)
+{
+    FOR_EACH_FUNCTION (function, hlc->module)
+        if (LLVMIsDeclaration(function) &&
+            (strstr(name_of(function), "Dh") || after_prefix(name_of(function), "_Z3nan")))
+            return open_own_library(hlc, "half.bc", &hlc->libraries[HALF_LIBRARY]);
+    return true;
+}
+
+bool is_in_a_library(const struct hlc *hlc, const char *name)
+{
+    for (size_t i = 0; i < LIBRARY_COUNT; i++)
+        if (hlc->libraries[i] && LLVMGetNamedFunction(hlc->libraries[i], name))
+            return true;
+    return false;
+}
+
 /* kernellib calls libclc's form of a function that it replaces by this prefix and the mangled name. */
 #define ORIGINAL_PREFIX "__libclc"
 
@@ -104,29 +120,14 @@ static void define_scratch(struct hlc *hlc)
     LLVMBuildRet(hlc->builder, scratch);
 }
 
-/* Half's builtins call the others, never the reverse. Each has "Dh", for half, in its mangled name,
- * but for nan, which takes a ushort. */
-static bool link_half_library(struct hlc *hlc)
-{
-    LLVMModuleRef library = NULL;
-
-    define_conversions(hlc);
-    FOR_EACH_FUNCTION (function, hlc->module)
-        if (LLVMIsDeclaration(function) &&
-            (strstr(name_of(function), "Dh") || after_prefix(name_of(function), "_Z3nan")))
-            return open_own_library(hlc, "half.bc", &library) && !LLVMLinkModules2(hlc->module, library);
-    return true;
-}
-
 bool link_libraries(struct hlc *hlc)
 {
-    if (!link_half_library(hlc))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(hlc->libraries); i++) {
+    for (size_t i = 0; i < LIBRARY_COUNT; i++) {
         define_conversions(hlc);
         if (i == LIBCLC)
             rename_originals(hlc->module, hlc->libraries[i]);
-        if (lacks_a_builtin(hlc->module) && LLVMLinkModules2(hlc->module, hlc->libraries[i]))
+        if (hlc->libraries[i] && lacks_a_builtin(hlc->module) &&
+            LLVMLinkModules2(hlc->module, hlc->libraries[i]))
             return false;
     }
     define_scratch(hlc);

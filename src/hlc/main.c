@@ -48,7 +48,7 @@ static bool compile(struct run *run)
     hlc->context = LLVMContextCreate();
     hlc->builder = LLVMCreateBuilderInContext(hlc->context);
     bool has_libraries = open_libraries(hlc); /* while clang works */
-    if (!clang_finish(hlc, &job, &run->includes) || !has_libraries)
+    if (!clang_finish(hlc, &job, &run->includes) || !has_libraries || !open_half_library(hlc))
         return false;
     rename_builtins(hlc);
     if (!check_recursion(hlc) || !lower_printf(hlc))

@@ -53,3 +53,16 @@ kernel void small_additions(global int *out)
     EXPECT(all(ctz(HIDE(int3, (int3)(0, 1, 12))) == (int3)(32, 0, 2)));
     EXPECT(get_enqueued_local_size(3) == 1 && get_global_linear_id() == 0 && get_local_linear_id() == 0);
 }
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+kernel void half_through_generic_pointers(global int *out)
+{
+    half stored[4];
+    half2 whole;
+    generic half *p = stored;
+
+    vstore2(fract(HIDE(half2, (half2)(1.5h, -0.25h)), (generic half2 *)&whole), 0, p);
+    vstore_half2_rtp(HIDE(float2, (float2)(2049, 7)), 1, p);
+    EXPECT(all(vload4(0, p) == (half4)(0.5h, 0.75h, 2050, 7)) && vload_half(3, p) == 7 && whole.y == -1);
+}
