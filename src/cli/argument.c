@@ -265,6 +265,8 @@ static enum arg_kind guess_kind(const struct binding *binding, const char *word)
 
 static void bind_word(struct binding *binding, const char *word)
 {
+    if (abi_is_handle(binding->formal->kind))
+        refuse(binding, "images and samplers can be passed only through OpenCL");
     (binding->is_plain ? read_hsail_type : read_opencl_type)(binding);
     enum arg_kind kind = binding->is_plain ? guess_kind(binding, word) : binding->formal->kind;
     if (binding->is_plain && kind != ARG_VALUE)

@@ -260,15 +260,26 @@ static bool select_intrinsic(struct selector *s, LLVMValueRef call, const char *
     return false;
 }
 
-/* `name` is "OPCODE" or "OPCODE:LAST_OPERAND". A vector result is a vector operand. */
+/* Such as "#", or "(#, #)" for a vector operand. */
+static const char *operand_places(struct selector *s, unsigned count)
+{
+    const char *text = "#";
+    for (unsigned i = 1; i < count; i++)
+        text = TEXT(s, "%s, #", text);
+    return count > 1 ? TEXT(s, "(%s)", text) : text;
+}
+
+/* `name` is "OPCODE" or "OPCODE:LAST_OPERAND". A vector result or argument is a vector operand. */
 static void select_by_name(struct selector *s, LLVMValueRef call, const char *name, struct value result)
 {
     struct operand operands[MAX_OPERANDS];
-    unsigned count = 0;
+    unsigned count = 0, wanted = result.count;
     const char *last = strchr(name, ':');
     const char *text = arena_string(&s->hlc->arena, name, strcspn(name, ":"));
 
-    if (result.count + LLVMGetNumArgOperands(call) > MAX_OPERANDS || strchr(name, '#')) {
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+        wanted += lane_count(LLVMTypeOf(LLVMGetOperand(call, i)));
+    if (wanted > MAX_OPERANDS || strchr(name, '#')) {
         refuse(s, "'%s' is not an HSAIL instruction", name);
         return;
     }
@@ -276,13 +287,16 @@ static void select_by_name(struct selector *s, LLVMValueRef call, const char *na
         operands[count] = code_register(&s->code, result.scalars[count].bits);
         result.scalars[count] = held_in(result.scalars[count], operands[count]);
     }
+    if (count)
+        text = TEXT(s, "%s %s", text, operand_places(s, count));
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-        struct scalar x = argument(s, call, i, 0);
-        operands[count++] = x.is_float ? x.operand : in_register(s, x);
+        unsigned lanes = lane_count(LLVMTypeOf(LLVMGetOperand(call, i)));
+        text = TEXT(s, "%s%s %s", text, count ? "," : "", operand_places(s, lanes));
+        for (unsigned lane = 0; lane < lanes; lane++) {
+            struct scalar x = argument(s, call, i, lane);
+            operands[count++] = x.is_float ? x.operand : in_register(s, x);
+        }
     }
-    for (unsigned i = 0; i < count; i++)
-        text = TEXT(s, "%s%s %s#%s", text, i ? "," : "", result.count > 1 && i == 0 ? "(" : "",
-                    result.count > 1 && i + 1 == result.count ? ")" : "");
     if (last)
         text = TEXT(s, "%s%s %s", text, count ? "," : "", last + 1);
     code_append(&s->code, text, result.count, operands)->has_effect = !is_pure(callee_of(call));

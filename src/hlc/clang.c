@@ -22,7 +22,7 @@ static const char *const fixed_args[] = {
     HLC_CLANG, "-cc1", extensions, "-emit-llvm-bc", "-o", "-", "-disable-free",
     /* The triple is libclc's, and stands for a data layout alone. */
     "-triple", HLC_TRIPLE, "-U__NVPTX__", "-U__PTX__", "-U__CUDA_ARCH__", "-D__HALYARD__=1",
-    "-D__OPENCL_VERSION__=300", LANGUAGE_EXTENSIONS(DEFINE)
+    "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1", LANGUAGE_EXTENSIONS(DEFINE)
     "-D__opencl_subgroup_builtins=1", /* the sub-group extensions need these in OpenCL C 1.2 too */
     "-nostdsysteminc", "-internal-isystem", HLC_CLANG_HEADERS, "-finclude-default-header",
     "-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-ffp-contract=on", "-fno-builtin",

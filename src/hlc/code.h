@@ -12,7 +12,7 @@ struct operand {
     uint64_t value; /* a register's index, or a constant's bits */
 };
 
-enum { MAX_OPERANDS = 6 };
+enum { MAX_OPERANDS = 9 }; /* of rdimage: a texel, two handles and three coordinates */
 
 struct instruction {
     const char *text; /* with a # for each operand, such as "ld_global_f32 #, [#+4]"; NULL for a label */

@@ -85,6 +85,12 @@ bool run_passes(struct hlc *hlc, const char *passes);
 bool optimize(struct hlc *hlc);
 bool write_module(struct hlc *hlc, struct text *out);
 
+/* image.c */
+void lower_samplers(struct hlc *hlc);
+const char *handle_type(struct hlc *hlc, LLVMValueRef kernel, unsigned index); /* "roimg", "samp"; or NULL */
+bool needs_image_extension(struct hlc *hlc);
+void write_samplers(struct hlc *hlc, struct text *out);
+
 /* llvm.c: what the C API makes long-winded. */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first arguments are names to declare */

@@ -335,11 +335,16 @@ static void define_argument(struct selector *s, unsigned index)
     LLVMTypeRef type = LLVMTypeOf(arg);
     struct scalar place = pointer(SEGMENT_KERNARG, (struct operand){0});
     place.symbol = arg_symbol(s->hlc, s->kernel, index);
+    const char *handle = handle_type(s->hlc, s->kernel, index);
 
     if (by_value_type(s->kernel, index)) {
         LLVMValueRef original = LLVMGetNamedGlobal(s->hlc->module, struct_arg_name(s->hlc, s->kernel, index));
         if (original)
             define(s, &s->values, original, single(s, place));
+    } else if (handle) {
+        struct operand loaded = code_register(&s->code, 64);
+        emit_access(s, TEXT(s, "ld_kernarg_align(8)_%s #, ", handle), place, "", 1, &loaded);
+        define(s, &s->values, arg, single(s, pointer(SEGMENT_GLOBAL, loaded)));
     } else if (is_pointer(type) && default_segment(s, type) == SEGMENT_GROUP) {
         struct value offset = load_value(s, place, LLVMInt32TypeInContext(s->hlc->context));
         define(s, &s->values, arg, single(s, pointer(SEGMENT_GROUP, offset.scalars->operand)));

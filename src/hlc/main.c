@@ -54,6 +54,7 @@ static bool compile(struct run *run)
     if (!check_recursion(hlc) || !lower_printf(hlc))
         return false;
     hide_divisions(hlc);
+    lower_samplers(hlc);
     return link_libraries(hlc) && optimize(hlc) && write_module(hlc, &run->hsail);
 }
 

@@ -194,10 +194,13 @@ static bool write_variables(struct hlc *hlc, struct map *symbols, unsigned *name
     return is_written;
 }
 
-static enum arg_kind arg_kind_of(LLVMValueRef kernel, unsigned index)
+static enum arg_kind arg_kind_of(struct selector *s, unsigned index)
 {
-    LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(kernel, index));
-    if (!is_pointer(type) || by_value_type(kernel, index))
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(s->kernel, index));
+    const char *handle = handle_type(s->hlc, s->kernel, index);
+    if (handle)
+        return strcmp(handle, "samp") == 0 ? ARG_SAMPLER : ARG_IMAGE;
+    if (!is_pointer(type) || by_value_type(s->kernel, index))
         return ARG_VALUE;
     unsigned space = LLVMGetPointerAddressSpace(type);
     return space == SPACE_LOCAL ? ARG_GROUP : space == SPACE_CONSTANT ? ARG_CONSTANT : ARG_GLOBAL;
@@ -216,7 +219,9 @@ static void write_arg(struct selector *s, unsigned index, struct text *out)
     const char *letter = is_float ? "f" : record || is_pointer(type) || *base_type == 'u' ? "u" : "s";
 
     s->has_failed |= !check_variable(s->hlc, loc_of(s->hlc, s->kernel), symbol + 1, size, alignment);
-    if (arg_kind_of(s->kernel, index) == ARG_GROUP) {
+    if (handle_type(s->hlc, s->kernel, index)) {
+        text_printf(out, "kernarg_%s %s", handle_type(s->hlc, s->kernel, index), symbol);
+    } else if (arg_kind_of(s, index) == ARG_GROUP) {
         text_printf(out, "kernarg_u32 %s", symbol);
     } else if (record || is_vector(type) || size > 8) {
         uint64_t element_size = is_vector(type) ? LLVMABISizeOfType(s->layout, element_type(type)) : 1;
@@ -243,8 +248,7 @@ static void describe_arg(struct selector *s, unsigned index, struct text *out)
     static const char *const fields[] = {"kernel_arg_name", "kernel_arg_type", "kernel_arg_base_type"};
     const char *qualifiers = kernel_arg_info(s->hlc, s->kernel, "kernel_arg_type_qual", index);
 
-    text_printf(out, "    pragma \"halyard.arg\", \"%s\", ",
-                abi_arg_kind_word(arg_kind_of(s->kernel, index)));
+    text_printf(out, "    pragma \"halyard.arg\", \"%s\", ", abi_arg_kind_word(arg_kind_of(s, index)));
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         print_quoted(out, with_vector_name(s, kernel_arg_info(s->hlc, s->kernel, fields[i], index)));
         text_puts(out, ", ");
@@ -359,10 +363,9 @@ static void check_arg_types(struct selector *s)
 {
     for (unsigned i = 0; i < LLVMCountParams(s->kernel); i++) {
         const char *type = kernel_arg_info(s->hlc, s->kernel, "kernel_arg_base_type", i);
-        if (strcmp(kernel_arg_info(s->hlc, s->kernel, "kernel_arg_access_qual", i), "none") != 0 ||
-            strcmp(type, "sampler_t") == 0)
-            refuse(s,
-                   "kernel '%s' has an argument of type %s, but images, samplers and pipes are not supported",
+        if (strcmp(kernel_arg_info(s->hlc, s->kernel, "kernel_arg_access_qual", i), "none") != 0 &&
+            !handle_type(s->hlc, s->kernel, i))
+            refuse(s, "kernel '%s' has an argument of type %s, but pipes are not supported",
                    name_of(s->kernel), type);
     }
 }
@@ -381,8 +384,9 @@ bool write_module(struct hlc *hlc, struct text *out)
     struct map symbols = {0};
     unsigned name_count = 0;
 
-    text_printf(out, "module &opencl..c:1:0:$full:$large:$default;\npragma \"halyard.abi\", %d;\n",
-                ABI_VERSION);
+    text_printf(out, "module &opencl..c:1:0:$full:$large:$default;\n%spragma \"halyard.abi\", %d;\n",
+                needs_image_extension(hlc) ? "extension \"IMAGE\";\n" : "", ABI_VERSION);
+    write_samplers(hlc, out);
     if (!write_variables(hlc, &symbols, &name_count, out))
         return false;
     FOR_EACH_FUNCTION (kernel, hlc->module) {

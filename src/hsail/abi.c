@@ -1,6 +1,8 @@
 /* Reads the pragmas of docs/abi.md. The validator knows nothing of them, so nothing here trusts them. */
 #include "hsail/abi.h"
 
+#include "hsail/types.h"
+
 #include <string.h>
 
 enum { KERNARG_GRANULE = 16, KERNARG_LIMIT = 1 << 20, WAVE_LIMIT = 256 };
@@ -14,6 +16,8 @@ static const struct {
     [ARG_GLOBAL] = {"global", 8, false},
     [ARG_CONSTANT] = {"constant", 8, false},
     [ARG_GROUP] = {"group", 4, false},
+    [ARG_IMAGE] = {"image", 8, false},
+    [ARG_SAMPLER] = {"sampler", 8, false},
     [ARG_GLOBAL_OFFSET] = {"global_offset", 24, true},
     [ARG_PRINTF_BUFFER] = {"printf_buffer", 8, true},
 };
@@ -144,6 +148,9 @@ static bool lay_out_args(struct reader *r, const BrigDirectiveExecutable *kernel
             .name = arena_string(r->arena, name.chars + sigil, name.length - sigil),
             .type_name = type,
             .base_type = type,
+            .kind = type_is_image(variable->type)      ? ARG_IMAGE
+                    : variable->type == BRIG_TYPE_SAMP ? ARG_SAMPLER
+                                                       : ARG_VALUE,
             .offset = (uint32_t)offset,
             .size = (uint32_t)size,
             .alignment = alignment,
@@ -171,6 +178,8 @@ static const char *read_arg(struct reader *r, struct operands *operands)
         return "pragma \"halyard.arg\" has no known kind of argument";
     if (arg_kinds[kind].size && arg_kinds[kind].size != arg->size)
         return "the argument has the wrong size for the kind that pragma \"halyard.arg\" gives it";
+    if (kind != arg->kind && (abi_is_handle(arg->kind) || abi_is_handle((enum arg_kind)kind)))
+        return "the argument has the wrong type for the kind that pragma \"halyard.arg\" gives it";
     arg->kind = (enum arg_kind)kind;
 
     if (arg_kinds[kind].is_hidden) {

@@ -10,10 +10,17 @@ enum arg_kind {
     ARG_GLOBAL,   /* a 64-bit address */
     ARG_CONSTANT, /* likewise, of memory that the kernel only reads */
     ARG_GROUP,    /* a 32-bit offset into the group segment, past its static part */
+    ARG_IMAGE,    /* a handle (hsail/image.h); the variable's type gives its access */
+    ARG_SAMPLER,  /* a handle */
     /* Hidden arguments follow all others. A kernel has only those that it uses. */
     ARG_GLOBAL_OFFSET, /* three u64, added to get_global_id */
     ARG_PRINTF_BUFFER, /* a 64-bit address */
 };
+
+static inline bool abi_is_handle(enum arg_kind kind)
+{
+    return kind == ARG_IMAGE || kind == ARG_SAMPLER;
+}
 
 /* As pragma "halyard.arg" spells the kind. */
 const char *abi_arg_kind_word(enum arg_kind kind);
@@ -35,7 +42,7 @@ struct kernel_abi {
     const struct kernel_arg *args;
     uint32_t arg_count;     /* with the hidden ones */
     uint32_t visible_count; /* without */
-    bool is_described;      /* pragmas give the kinds; otherwise (plain HSAIL) all are ARG_VALUE */
+    bool is_described; /* pragmas give the kinds; otherwise (plain HSAIL) all but handles are ARG_VALUE */
     uint32_t kernarg_size, kernarg_alignment;
     uint32_t required_group[3]; /* 0 if any will do */
     uint32_t required_wave;     /* likewise */

@@ -10,6 +10,9 @@ enum { MIN_WARP_SIZE = 8, MAX_WARP_SIZE = 64 };
 #define LANGUAGE_EXTENSIONS(X)                               \
     X(cl_ext_cxx_for_opencl,                        1, 0, 0) \
     X(cl_khr_byte_addressable_store,                1, 0, 0) \
+    X(cl_khr_3d_image_writes,                       1, 0, 0) \
+    X(cl_khr_depth_images,                          1, 0, 0) \
+    X(cl_khr_image2d_from_buffer,                   1, 0, 0) \
     X(cl_khr_fp16,                                  1, 0, 0) \
     X(cl_khr_fp64,                                  1, 0, 0) \
     X(cl_khr_global_int32_base_atomics,             1, 0, 0) \
@@ -38,6 +41,9 @@ enum { MIN_WARP_SIZE = 8, MAX_WARP_SIZE = 64 };
     X(__opencl_c_program_scope_global_variables)  \
     X(__opencl_c_subgroups)                       \
     X(__opencl_c_work_group_collective_functions) \
+    X(__opencl_c_images)                          \
+    X(__opencl_c_3d_image_writes)                 \
+    X(__opencl_c_read_write_images)               \
     X(__opencl_c_fp64)                            \
     X(__opencl_c_int64)
 /* clang-format on */

@@ -18,7 +18,7 @@ struct hyrt_buffer {
     _Atomic size_t references;
     char *memory;
     size_t size;
-    struct hyrt_buffer *whole; /* of a slice */
+    struct hyrt_buffer *whole; /* of a slice; or an image's texels */
     void *allocation;
     size_t mapped_size; /* 0 if the allocation is from malloc */
     void (*destroyed)(void *context);
@@ -86,6 +86,18 @@ struct hyrt_buffer *hyrt_buffer_slice(struct hyrt_buffer *whole, size_t offset, 
         slice->whole = whole;
     }
     return slice;
+}
+
+struct hyrt_buffer *hyrt_buffer_create_image(struct hyrt_buffer *texels, const struct image_descriptor *image)
+{
+    struct hyrt_buffer *handle = hyrt_buffer_create(sizeof *image);
+    if (handle) {
+        struct image_descriptor *copy = memcpy(handle->memory, image, sizeof *image);
+        copy->data = (uintptr_t)texels->memory;
+        hyrt_buffer_retain(texels);
+        handle->whole = texels;
+    }
+    return handle;
 }
 
 void hyrt_buffer_on_destroy(struct hyrt_buffer *buffer, void (*destroyed)(void *context), void *context)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "hsail/abi.h"
+#include "hsail/image.h"
 #include "runtime/packet.h"
 #include "runtime/printf.h"
 
@@ -95,6 +96,10 @@ struct hyrt_buffer *hyrt_buffer_create_zeroed(size_t size);
 struct hyrt_buffer *hyrt_buffer_wrap(void *memory, size_t size); /* the caller's memory, with no copy */
 struct hyrt_buffer *hyrt_buffer_slice(struct hyrt_buffer *whole, size_t offset,
                                       size_t size); /* keeps `whole` */
+
+/* An image, as a kernel's argument: a copy of the descriptor, with its data in `texels`, which it keeps. */
+struct hyrt_buffer *hyrt_buffer_create_image(struct hyrt_buffer *texels,
+                                             const struct image_descriptor *image);
 
 /* Has destroyed(context) called, on any thread, once the last reference and command are gone and the
  * memory is no longer used. A buffer has one such function. */
@@ -195,7 +200,7 @@ struct hyrt_task {
 
 /* One for each visible argument. Which fields count depends on its kind. */
 struct hyrt_arg {
-    /* ARG_GLOBAL, ARG_CONSTANT, or a 64-bit ARG_VALUE of plain HSAIL. If NULL, `bytes` is used. */
+    /* ARG_GLOBAL, ARG_CONSTANT, ARG_IMAGE, or a 64-bit ARG_VALUE of plain HSAIL. If NULL, `bytes` is used. */
     struct hyrt_buffer *buffer;
     /* The value, of the argument's size; it is copied. NULL gives zeros, such as a null pointer. */
     const void *bytes;

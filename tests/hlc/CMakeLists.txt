@@ -20,6 +20,7 @@ endforeach()
 set(python ${CMAKE_COMMAND} -E env HLC=$<TARGET_FILE:halyard-hlc> CLANG=${HALYARD_CLANG} ${HALYARD_PYTHON} -B)
 add_test(NAME hlc_program COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py)
 add_test(NAME hlc_builtins COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_builtins.py)
+add_test(NAME hlc_images COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_images.py)
 if(TARGET halyard)
   add_test(NAME hlc_headers COMMAND ${CMAKE_COMMAND} -E env BUILD=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND}
                                     ${HALYARD_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_headers.py)

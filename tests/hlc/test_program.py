@@ -24,7 +24,7 @@ class Interface(CompilerTest):
 
     def test_macros(self) -> None:
         self.assertRegex(self.compile(kernel("*p = A + B;"), "-D", "A=40", "-DB=2"), r"st_global\S* 42,")
-        self.compile("#if defined __NVPTX__ || defined __IMAGE_SUPPORT__ || !cl_khr_fp64\n#error\n#endif")
+        self.compile("#if defined __NVPTX__ || !defined __IMAGE_SUPPORT__ || !cl_khr_fp64\n#error\n#endif")
 
     def test_bad_options(self) -> None:
         for option in ("-load", "-cl-std=CL9.9", "-I", "@file", "other.cl"):
@@ -105,7 +105,6 @@ class Errors(CompilerTest):
         self.assertRegex(self.refusal("extern constant int c;" + kernel("*p = c;")), "input.cl:3:.*'c' is declared but")
 
     def test_unsupported(self) -> None:
-        self.assertIn("images, samplers and pipes are not supported", self.refusal(kernel("", "image2d_t image")))
         self.assertRegex(self.refusal(kernel('__asm volatile("nop");')), "input.cl:3:.*inline assembly")
 
     def test_variables_keep_their_names(self) -> None:

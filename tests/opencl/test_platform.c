@@ -87,14 +87,9 @@ static void a_queue_outlives_the_handle_of_its_context(void **state)
 
 static void what_is_not_advertised_returns_an_error(void **state)
 {
-    cl_image_format format = {CL_RGBA, CL_FLOAT};
-    cl_uint count = 1;
-    assert_false(QUERY(cl_bool, clGetDeviceInfo, device, CL_DEVICE_IMAGE_SUPPORT));
-    REFUSED(clCreateImage2D(context, 0, &format, 4, 4, 0, NULL, &status), CL_INVALID_OPERATION);
-    REFUSED(clCreateSampler(context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, &status),
-            CL_INVALID_OPERATION);
-    OK(clGetSupportedImageFormats(context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, 0, NULL, &count));
-    assert_int_equal(count, 0);
+    const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
+    assert_int_equal(QUERY(cl_uint, clGetDeviceInfo, device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES), 0);
+    assert_int_equal(clCreateSubDevices(device, equally, 0, NULL, NULL), CL_INVALID_VALUE);
 }
 
 static void the_dispatch_table_has_no_hole(void **state)

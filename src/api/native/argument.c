@@ -45,8 +45,12 @@ static void print_tensor_type(struct text *text, const char *type)
 
 void parameter_print(struct text *text, const struct kernel_arg *formal)
 {
-    static const char *const spaces[] = {
-        [ARG_VALUE] = "", [ARG_GLOBAL] = "global ", [ARG_CONSTANT] = "constant ", [ARG_GROUP] = "local "};
+    static const char *const spaces[] = {[ARG_VALUE] = "",
+                                         [ARG_IMAGE] = "",
+                                         [ARG_SAMPLER] = "",
+                                         [ARG_GLOBAL] = "global ",
+                                         [ARG_CONSTANT] = "constant ",
+                                         [ARG_GROUP] = "local "};
     if (tensor_type(formal))
         print_tensor_type(text, tensor_type(formal));
     else
@@ -216,6 +220,8 @@ bool argument_bind(struct work *work, const struct hyrt_kernel *kernel, uint32_t
                    struct hyrt_arg *value, void *bytes)
 {
     const struct binding b = {work, kernel, &kernel->abi->args[index], arg, value, bytes};
+    if (abi_is_handle(b.formal->kind))
+        return refuse(&b, "images and samplers can be passed only through OpenCL");
     switch (arg->kind) {
     case HY_ARG_NUMBER: return bind_number(&b);
     case HY_ARG_VALUE: return bind_value(&b);

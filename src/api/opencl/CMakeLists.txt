@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(halyard-opencl SHARED ${sources})
-target_link_libraries(halyard-opencl PRIVATE halyard_shared hy_base)
+target_link_libraries(halyard-opencl PRIVATE halyard_shared hy_hsail hy_base m)
 # Queued commands call back into it, so it stays mapped after dlclose.
 target_link_options(halyard-opencl PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                                            LINKER:-z,defs,-z,nodelete)

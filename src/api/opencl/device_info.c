@@ -1,4 +1,5 @@
 /* What a device tells about itself. Only what works is advertised. */
+#include "api/opencl/image.h"
 #include "api/opencl/queue.h"
 #include "hsail/language.h"
 
@@ -73,20 +74,20 @@ static const struct {
     FACT(PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, 1),
     FACT(PREFERRED_VECTOR_WIDTH_HALF, cl_uint, 1),
 
-    FACT(IMAGE_SUPPORT, cl_bool, CL_FALSE),
-    FACT(MAX_READ_IMAGE_ARGS, cl_uint, 0),
-    FACT(MAX_WRITE_IMAGE_ARGS, cl_uint, 0),
-    FACT(MAX_SAMPLERS, cl_uint, 0),
-    FACT(IMAGE2D_MAX_WIDTH, size_t, 0),
-    FACT(IMAGE2D_MAX_HEIGHT, size_t, 0),
-    FACT(IMAGE3D_MAX_WIDTH, size_t, 0),
-    FACT(IMAGE3D_MAX_HEIGHT, size_t, 0),
-    FACT(IMAGE3D_MAX_DEPTH, size_t, 0),
-    FACT(IMAGE_MAX_BUFFER_SIZE, size_t, 0),
-    FACT(IMAGE_MAX_ARRAY_SIZE, size_t, 0),
-    FACT(MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 0),
-    FACT(IMAGE_PITCH_ALIGNMENT, cl_uint, 0),
-    FACT(IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 0),
+    FACT(IMAGE_SUPPORT, cl_bool, CL_TRUE),
+    FACT(MAX_READ_IMAGE_ARGS, cl_uint, 128),
+    FACT(MAX_WRITE_IMAGE_ARGS, cl_uint, 128),
+    FACT(MAX_SAMPLERS, cl_uint, 128),
+    FACT(IMAGE2D_MAX_WIDTH, size_t, IMAGE_MAX_SIDE),
+    FACT(IMAGE2D_MAX_HEIGHT, size_t, IMAGE_MAX_SIDE),
+    FACT(IMAGE3D_MAX_WIDTH, size_t, IMAGE_MAX_3D_SIDE),
+    FACT(IMAGE3D_MAX_HEIGHT, size_t, IMAGE_MAX_3D_SIDE),
+    FACT(IMAGE3D_MAX_DEPTH, size_t, IMAGE_MAX_3D_SIDE),
+    FACT(IMAGE_MAX_BUFFER_SIZE, size_t, IMAGE_MAX_BUFFER_TEXELS),
+    FACT(IMAGE_MAX_ARRAY_SIZE, size_t, IMAGE_MAX_LAYERS),
+    FACT(MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 128),
+    FACT(IMAGE_PITCH_ALIGNMENT, cl_uint, 1),
+    FACT(IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 1),
 
     FACT(PIPE_SUPPORT, cl_bool, CL_FALSE),
     FACT(MAX_PIPE_ARGS, cl_uint, 0),

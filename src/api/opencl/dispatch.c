@@ -13,13 +13,11 @@
 REFUSAL(invalid_operation, CL_INVALID_OPERATION)
 REFUSAL(invalid_value, CL_INVALID_VALUE)
 REFUSAL(invalid_mem_object, CL_INVALID_MEM_OBJECT)
-REFUSAL(invalid_sampler, CL_INVALID_SAMPLER)
 
 #define OURS(name) .cl##name = icd##name,
 #define INVALID_OPERATION(name) .cl##name = (void *)invalid_operation,
 #define INVALID_VALUE(name) .cl##name = (void *)invalid_value,
 #define INVALID_MEM_OBJECT(name) .cl##name = (void *)invalid_mem_object,
-#define INVALID_SAMPLER(name) .cl##name = (void *)invalid_sampler,
 
 /* clang-format off */
 const cl_icd_dispatch icd_dispatch = {
@@ -29,7 +27,6 @@ const cl_icd_dispatch icd_dispatch = {
     ICD_INVALID_OPERATIONS(INVALID_OPERATION)
     ICD_INVALID_VALUES(INVALID_VALUE)
     ICD_INVALID_MEM_OBJECTS(INVALID_MEM_OBJECT)
-    ICD_INVALID_SAMPLERS(INVALID_SAMPLER)
     ICD_WINDOWS_ONLY(INVALID_OPERATION)
 };
 /* clang-format on */

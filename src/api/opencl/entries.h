@@ -29,6 +29,10 @@
     X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueCopyBuffer) X(EnqueueReadBufferRect) \
     X(EnqueueWriteBufferRect) X(EnqueueCopyBufferRect) X(EnqueueFillBuffer) X(EnqueueMapBuffer) \
     X(EnqueueUnmapMemObject) X(EnqueueMigrateMemObjects) \
+    X(CreateImage) X(CreateImage2D) X(CreateImage3D) X(CreateImageWithProperties) X(GetImageInfo) \
+    X(EnqueueReadImage) X(EnqueueWriteImage) X(EnqueueCopyImage) X(EnqueueFillImage) X(EnqueueMapImage) \
+    X(EnqueueCopyImageToBuffer) X(EnqueueCopyBufferToImage) \
+    X(CreateSampler) X(CreateSamplerWithProperties) X(RetainSampler) X(ReleaseSampler) X(GetSamplerInfo) \
     X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(RetainProgram) \
     X(ReleaseProgram) X(GetProgramInfo) X(GetProgramBuildInfo) \
     X(CreateKernel) X(CreateKernelsInProgram) X(RetainKernel) X(ReleaseKernel) X(SetKernelArg) \
@@ -37,8 +41,7 @@
 
 /* What we do not offer, among the calls that return an object: unsupported.c has one function for each. */
 #define ICD_REFUSED_OBJECTS(X) \
-    X(CreateImage) X(CreateImage2D) X(CreateImage3D) X(CreateImageWithProperties) X(EnqueueMapImage) \
-    X(CreateSampler) X(CreateSamplerWithProperties) X(CreatePipe) \
+    X(CreatePipe) \
     X(CreateProgramWithBuiltInKernels) X(CreateProgramWithIL) X(LinkProgram) \
     X(CreateFromGLBuffer) X(CreateFromGLTexture) X(CreateFromGLTexture2D) X(CreateFromGLTexture3D) \
     X(CreateFromGLRenderbuffer) X(CreateEventFromGLsyncKHR) X(CreateFromEGLImageKHR) \
@@ -47,15 +50,12 @@
 /* And among those that return an error code, by that code. */
 #define ICD_INVALID_OPERATIONS(X) \
     X(SetCommandQueueProperty) X(CompileProgram) X(EnqueueNativeKernel) \
-    X(EnqueueReadImage) X(EnqueueWriteImage) X(EnqueueCopyImage) X(EnqueueFillImage) \
-    X(EnqueueCopyImageToBuffer) X(EnqueueCopyBufferToImage) \
     X(SetDefaultDeviceCommandQueue) X(SetProgramReleaseCallback) X(SetProgramSpecializationConstant) \
     X(CreateSubDevicesEXT) X(RetainDeviceEXT) X(ReleaseDeviceEXT) \
     X(GetGLObjectInfo) X(GetGLTextureInfo) X(GetGLContextInfoKHR) X(EnqueueAcquireGLObjects) \
     X(EnqueueReleaseGLObjects) X(EnqueueAcquireEGLObjectsKHR) X(EnqueueReleaseEGLObjectsKHR)
 #define ICD_INVALID_VALUES(X) X(CreateSubDevices)
-#define ICD_INVALID_MEM_OBJECTS(X) X(GetImageInfo) X(GetPipeInfo)
-#define ICD_INVALID_SAMPLERS(X) X(RetainSampler) X(ReleaseSampler) X(GetSamplerInfo)
+#define ICD_INVALID_MEM_OBJECTS(X) X(GetPipeInfo)
 
 /* Direct3D sharing, whose entries have no prototype outside Windows. */
 #define ICD_WINDOWS_ONLY(X) \

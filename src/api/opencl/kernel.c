@@ -2,6 +2,7 @@
 #include "api/opencl/kernel.h"
 
 #include "api/opencl/memory.h"
+#include "api/opencl/sampler.h"
 
 static void destroy_kernel(void *handle)
 {
@@ -135,12 +136,12 @@ cl_int icdReleaseKernel(cl_kernel kernel)
     return object_release(kernel, OBJECT_KERNEL, CL_INVALID_KERNEL);
 }
 
-static cl_mem read_handle(const void *value)
+static void *read_handle(const void *value)
 {
-    cl_mem memory = NULL;
+    void *handle = NULL;
     if (value)
-        memcpy(&memory, value, sizeof(cl_mem));
-    return memory;
+        memcpy((void *)&handle, value, sizeof handle);
+    return handle;
 }
 
 /* As the standard requires, the kernel does not keep the buffer alive; a launch does. */
@@ -149,9 +150,50 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, size_t size, const voi
     if (size != sizeof(cl_mem))
         return CL_INVALID_ARG_SIZE;
     cl_mem memory = read_handle(value);
-    if (memory && (!object_is(memory, OBJECT_MEMORY) || memory->context != kernel->program->context))
+    if (memory && (!is_buffer(memory) || memory->context != kernel->program->context))
         return CL_INVALID_MEM_OBJECT;
     kernel->args[index] = (struct hyrt_arg){.buffer = memory ? memory->buffer : NULL};
+    return CL_SUCCESS;
+}
+
+static cl_kernel_arg_access_qualifier access_qualifier(const struct kernel_arg *arg)
+{
+    switch (arg->variable->type) {
+    case BRIG_TYPE_ROIMG: return CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    case BRIG_TYPE_WOIMG: return CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    case BRIG_TYPE_RWIMG: return CL_KERNEL_ARG_ACCESS_READ_WRITE;
+    default: return CL_KERNEL_ARG_ACCESS_NONE;
+    }
+}
+
+static cl_int set_image(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    if (size != sizeof(cl_mem))
+        return CL_INVALID_ARG_SIZE;
+    if (!value)
+        return CL_INVALID_ARG_VALUE;
+    cl_mem image = read_handle(value);
+    if (!is_image(image) || image->context != kernel->program->context)
+        return CL_INVALID_MEM_OBJECT;
+    cl_kernel_arg_access_qualifier access = access_qualifier(&kernel->abi->args[index]);
+    if ((access == CL_KERNEL_ARG_ACCESS_READ_ONLY && image->flags & CL_MEM_WRITE_ONLY) ||
+        (access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY && image->flags & CL_MEM_READ_ONLY))
+        return CL_INVALID_ARG_VALUE;
+    kernel->args[index] = (struct hyrt_arg){.buffer = image->image.handle};
+    return CL_SUCCESS;
+}
+
+static cl_int set_sampler(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    if (size != sizeof(cl_sampler))
+        return CL_INVALID_ARG_SIZE;
+    if (!value)
+        return CL_INVALID_ARG_VALUE;
+    cl_sampler sampler = read_handle(value);
+    if (!object_is(sampler, OBJECT_SAMPLER) || sampler->context != kernel->program->context)
+        return CL_INVALID_SAMPLER;
+    char *slot = kernel->values + kernel->abi->args[index].offset;
+    kernel->args[index] = (struct hyrt_arg){.bytes = memcpy(slot, &sampler->handle, sizeof sampler->handle)};
     return CL_SUCCESS;
 }
 
@@ -198,6 +240,8 @@ cl_int icdSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void 
     case ARG_GLOBAL:
     case ARG_CONSTANT: error = set_buffer(kernel, index, size, value); break;
     case ARG_GROUP: error = set_group_memory(kernel, index, size, value); break;
+    case ARG_IMAGE: error = set_image(kernel, index, size, value); break;
+    case ARG_SAMPLER: error = set_sampler(kernel, index, size, value); break;
     default: error = set_value(kernel, index, size, value); break;
     }
     return error ? error : mark_as_set(kernel, index);
@@ -211,7 +255,7 @@ cl_int icdSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *po
         return CL_INVALID_ARG_INDEX;
     const struct kernel_arg *arg = &kernel->abi->args[index];
     if (kernel->abi->is_described ? arg->kind != ARG_GLOBAL && arg->kind != ARG_CONSTANT
-                                  : arg->size != sizeof pointer)
+                                  : arg->size != sizeof pointer || abi_is_handle(arg->kind))
         return CL_INVALID_ARG_VALUE;
     kernel->args[index] = (struct hyrt_arg){
         .bytes = memcpy(kernel->values + arg->offset, (const void *)&pointer, sizeof pointer)};
@@ -251,6 +295,7 @@ cl_int icdGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, 
 static cl_kernel_arg_address_qualifier address_qualifier(const struct kernel_arg *arg)
 {
     switch (arg->kind) {
+    case ARG_IMAGE:
     case ARG_GLOBAL: return CL_KERNEL_ARG_ADDRESS_GLOBAL;
     case ARG_CONSTANT: return CL_KERNEL_ARG_ADDRESS_CONSTANT;
     case ARG_GROUP: return CL_KERNEL_ARG_ADDRESS_LOCAL;
@@ -280,7 +325,7 @@ cl_int icdGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info n
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
         return ANSWER(query, cl_kernel_arg_address_qualifier, address_qualifier(arg));
     case CL_KERNEL_ARG_ACCESS_QUALIFIER:
-        return ANSWER(query, cl_kernel_arg_access_qualifier, CL_KERNEL_ARG_ACCESS_NONE);
+        return ANSWER(query, cl_kernel_arg_access_qualifier, access_qualifier(arg));
     case CL_KERNEL_ARG_TYPE_QUALIFIER:
         return ANSWER(query, cl_kernel_arg_type_qualifier, type_qualifier(arg));
     default: return CL_INVALID_VALUE;

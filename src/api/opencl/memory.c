@@ -26,7 +26,7 @@ static bool has_several(cl_mem_flags flags)
     return flags & (flags - 1);
 }
 
-static bool are_valid_flags(cl_mem_flags flags)
+bool memory_flags_are_valid(cl_mem_flags flags)
 {
     return !(flags & ~(cl_mem_flags)(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER)) &&
            !has_several(flags & KERNEL_ACCESS) && !has_several(flags & HOST_ACCESS) &&
@@ -57,11 +57,11 @@ static void destroy_memory(void *handle)
     pthread_mutex_lock(&memory->context->lock);
     LIST_REMOVE(memory, link);
     pthread_mutex_unlock(&memory->context->lock);
+    hyrt_buffer_release(memory->image.handle);
     hyrt_buffer_release(memory->buffer);
 }
 
-/* Takes over the reference to `buffer`, which may be NULL after a failed allocation. */
-static cl_mem create_memory(cl_context context, cl_mem_flags flags, struct hyrt_buffer *buffer, cl_int *error)
+cl_mem memory_create(cl_context context, cl_mem_flags flags, struct hyrt_buffer *buffer, cl_int *error)
 {
     if (!buffer)
         return refuse(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
@@ -85,7 +85,7 @@ cl_mem icdCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void
 {
     if (!object_is(context, OBJECT_CONTEXT))
         return refuse(error, CL_INVALID_CONTEXT);
-    if (!are_valid_flags(flags))
+    if (!memory_flags_are_valid(flags))
         return refuse(error, CL_INVALID_VALUE);
     if (!context_can_allocate(context, size))
         return refuse(error, CL_INVALID_BUFFER_SIZE);
@@ -99,7 +99,7 @@ cl_mem icdCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void
         flags & CL_MEM_USE_HOST_PTR ? hyrt_buffer_wrap(host, size) : hyrt_buffer_create(size);
     if (buffer && host && flags & CL_MEM_COPY_HOST_PTR)
         memcpy(hyrt_buffer_memory(buffer), host, size);
-    return create_memory(context, flags ? flags : CL_MEM_READ_WRITE, buffer, error);
+    return memory_create(context, flags ? flags : CL_MEM_READ_WRITE, buffer, error);
 }
 
 /* The standard defines no property yet. */
@@ -125,14 +125,22 @@ static bool only_restricts(cl_mem_flags flags, cl_mem_flags parent)
            (!host || !host_limit || host == host_limit);
 }
 
+bool memory_inherit_flags(cl_mem_flags *flags, cl_mem parent)
+{
+    if (!memory_flags_are_valid(*flags) || *flags & HOST_POINTER || !only_restricts(*flags, parent->flags))
+        return false;
+    *flags |= parent->flags & (HOST_POINTER | (*flags & KERNEL_ACCESS ? 0 : KERNEL_ACCESS) |
+                               (*flags & HOST_ACCESS ? 0 : HOST_ACCESS));
+    return true;
+}
+
 cl_mem icdCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void *details,
                           cl_int *error)
 {
     const cl_buffer_region *region = details;
-    if (!object_is(parent, OBJECT_MEMORY) || parent->parent)
+    if (!is_buffer(parent) || parent->parent)
         return refuse(error, CL_INVALID_MEM_OBJECT);
-    if (!are_valid_flags(flags) || flags & HOST_POINTER || !only_restricts(flags, parent->flags) ||
-        type != CL_BUFFER_CREATE_TYPE_REGION || !region ||
+    if (!memory_inherit_flags(&flags, parent) || type != CL_BUFFER_CREATE_TYPE_REGION || !region ||
         !memory_contains(parent, region->origin, region->size))
         return refuse(error, CL_INVALID_VALUE);
     if (!region->size)
@@ -140,9 +148,7 @@ cl_mem icdCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_ty
     if (region->origin % HYRT_BUFFER_ALIGNMENT)
         return refuse(error, CL_MISALIGNED_SUB_BUFFER_OFFSET);
 
-    cl_mem_flags inherited =
-        HOST_POINTER | (flags & KERNEL_ACCESS ? 0 : KERNEL_ACCESS) | (flags & HOST_ACCESS ? 0 : HOST_ACCESS);
-    cl_mem memory = create_memory(parent->context, flags | (parent->flags & inherited),
+    cl_mem memory = memory_create(parent->context, flags,
                                   hyrt_buffer_slice(parent->buffer, region->origin, region->size), error);
     if (memory) {
         memory->parent = object_hold(parent);
@@ -230,7 +236,9 @@ cl_int icdGetMemObjectInfo(cl_mem memory, cl_mem_info name, size_t capacity, voi
     if (!object_is(memory, OBJECT_MEMORY))
         return CL_INVALID_MEM_OBJECT;
     switch (name) {
-    case CL_MEM_TYPE: return ANSWER(query, cl_mem_object_type, CL_MEM_OBJECT_BUFFER);
+    case CL_MEM_TYPE:
+        return ANSWER(query, cl_mem_object_type,
+                      is_image(memory) ? memory->image.type : CL_MEM_OBJECT_BUFFER);
     case CL_MEM_FLAGS: return ANSWER(query, cl_mem_flags, memory->flags);
     case CL_MEM_SIZE: return ANSWER(query, size_t, memory->size);
     case CL_MEM_HOST_PTR:
@@ -248,17 +256,4 @@ cl_int icdGetMemObjectInfo(cl_mem memory, cl_mem_info name, size_t capacity, voi
         return memory->has_property_list ? ANSWER(query, cl_mem_properties, 0) : answer_bytes(query, NULL, 0);
     default: return CL_INVALID_VALUE;
     }
-}
-
-cl_int icdGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type type,
-                                   cl_uint capacity, cl_image_format *formats, cl_uint *count)
-{
-    if (!object_is(context, OBJECT_CONTEXT))
-        return CL_INVALID_CONTEXT;
-    if (!are_valid_flags(flags) || type < CL_MEM_OBJECT_IMAGE2D || type > CL_MEM_OBJECT_IMAGE1D_BUFFER ||
-        (formats && !capacity))
-        return CL_INVALID_VALUE;
-    if (count)
-        *count = 0;
-    return CL_SUCCESS;
 }

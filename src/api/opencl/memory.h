@@ -3,14 +3,22 @@
 
 #include "api/opencl/context.h"
 
+struct image_facts {
+    struct hyrt_buffer *handle; /* holds the descriptor; NULL for a buffer */
+    cl_mem_object_type type;
+    cl_image_format format;
+    size_t row_pitch;
+};
+
 struct _cl_mem {
     struct object object;
     cl_context context;
     cl_mem_flags flags;
     size_t size;
     struct hyrt_buffer *buffer;
-    cl_mem parent; /* of a sub-buffer, which starts at `offset` in it */
+    cl_mem parent; /* of a sub-buffer, which starts at `offset` in it; or of an image */
     size_t offset;
+    struct image_facts image;
     bool has_property_list; /* an empty one was given, rather than none */
 
     /* Under the context's lock. */
@@ -18,6 +26,24 @@ struct _cl_mem {
     struct mapping *mappings;
     struct destructor *destructors;
 };
+
+static inline bool is_image(cl_mem memory)
+{
+    return object_is(memory, OBJECT_MEMORY) && memory->image.handle;
+}
+
+static inline bool is_buffer(cl_mem memory)
+{
+    return object_is(memory, OBJECT_MEMORY) && !memory->image.handle;
+}
+
+/* Takes over the reference to `buffer`, which may be NULL after a failed allocation. */
+cl_mem memory_create(cl_context context, cl_mem_flags flags, struct hyrt_buffer *buffer, cl_int *error);
+
+bool memory_flags_are_valid(cl_mem_flags flags);
+
+/* Completes the flags of an object that shares its parent's memory; false if they are not for one. */
+bool memory_inherit_flags(cl_mem_flags *flags, cl_mem parent);
 
 static inline bool memory_contains(cl_mem memory, size_t offset, size_t size)
 {

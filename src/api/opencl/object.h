@@ -19,6 +19,7 @@ enum object_kind {
     OBJECT_MEMORY,
     OBJECT_PROGRAM,
     OBJECT_KERNEL,
+    OBJECT_SAMPLER,
 };
 
 /* The first member of every object. The application retains and releases; we hold and drop. The two are

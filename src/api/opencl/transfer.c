@@ -1,33 +1,26 @@
 /* Commands on buffers. Reads, writes and copies, straight or rectangular, are all one kind of copy. */
-#include "api/opencl/memory.h"
-#include "api/opencl/queue.h"
+#include "api/opencl/transfer.h"
 
 enum {
     HOST_CANNOT_READ = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS,
     HOST_CANNOT_WRITE = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS,
 };
 
-/* One side of a copy, as the application gives it. */
-struct side {
-    bool is_host;
-    cl_mem memory;
-    const void *host;
-    const size_t *origin;
-    size_t row_pitch, slice_pitch;
-};
-
-#define IN_BUFFER(memory_, ...) ((struct side){.memory = (memory_), .origin = __VA_ARGS__})
-#define IN_HOST(host_, ...) ((struct side){.is_host = true, .host = (host_), .origin = __VA_ARGS__})
-#define AT(offset) ((const size_t[3]){offset}), 0, 0
 #define BYTES(size) ((const size_t[3]){size, 1, 1})
 
-static cl_int check_buffer(cl_command_queue queue, cl_mem memory)
+cl_int transfer_check_memory(cl_command_queue queue, cl_mem memory)
 {
     if (!object_is(queue, OBJECT_QUEUE))
         return CL_INVALID_COMMAND_QUEUE;
     if (!object_is(memory, OBJECT_MEMORY))
         return CL_INVALID_MEM_OBJECT;
     return memory->context == queue->context ? CL_SUCCESS : CL_INVALID_CONTEXT;
+}
+
+static cl_int check_buffer(cl_command_queue queue, cl_mem memory)
+{
+    cl_int error = transfer_check_memory(queue, memory);
+    return error || is_buffer(memory) ? error : CL_INVALID_MEM_OBJECT;
 }
 
 /* False on overflow. */
@@ -87,11 +80,11 @@ static bool overlap(cl_mem a, const struct hyrt_place *in_a, cl_mem b, const str
     return false;
 }
 
-static cl_int copy(struct command *command, cl_bool blocking, const struct side *to, const struct side *from,
-                   const size_t *region)
+cl_int transfer_copy(struct command *command, cl_bool blocking, const struct side *to,
+                     const struct side *from, const size_t *region)
 {
-    cl_int error = from->is_host ? CL_SUCCESS : check_buffer(command->queue, from->memory);
-    if (!error && !to->is_host)
+    cl_int error = from->is_host || from->is_image ? CL_SUCCESS : check_buffer(command->queue, from->memory);
+    if (!error && !to->is_host && !to->is_image)
         error = check_buffer(command->queue, to->memory);
     if (error)
         return error;
@@ -121,24 +114,24 @@ cl_int icdEnqueueReadBuffer(cl_command_queue queue, cl_mem memory, cl_bool block
                             size_t size, void *host, cl_uint wait_count, const cl_event *waits,
                             cl_event *event)
 {
-    return copy(&COMMAND(queue, CL_COMMAND_READ_BUFFER, wait_count, waits, event), blocking,
-                &IN_HOST(host, AT(0)), &IN_BUFFER(memory, AT(offset)), BYTES(size));
+    return transfer_copy(&COMMAND(queue, CL_COMMAND_READ_BUFFER, wait_count, waits, event), blocking,
+                         &IN_HOST(host, AT(0)), &IN_BUFFER(memory, AT(offset)), BYTES(size));
 }
 
 cl_int icdEnqueueWriteBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset,
                              size_t size, const void *host, cl_uint wait_count, const cl_event *waits,
                              cl_event *event)
 {
-    return copy(&COMMAND(queue, CL_COMMAND_WRITE_BUFFER, wait_count, waits, event), blocking,
-                &IN_BUFFER(memory, AT(offset)), &IN_HOST(host, AT(0)), BYTES(size));
+    return transfer_copy(&COMMAND(queue, CL_COMMAND_WRITE_BUFFER, wait_count, waits, event), blocking,
+                         &IN_BUFFER(memory, AT(offset)), &IN_HOST(host, AT(0)), BYTES(size));
 }
 
 cl_int icdEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
                             size_t to_offset, size_t size, cl_uint wait_count, const cl_event *waits,
                             cl_event *event)
 {
-    return copy(&COMMAND(queue, CL_COMMAND_COPY_BUFFER, wait_count, waits, event), CL_FALSE,
-                &IN_BUFFER(to, AT(to_offset)), &IN_BUFFER(from, AT(from_offset)), BYTES(size));
+    return transfer_copy(&COMMAND(queue, CL_COMMAND_COPY_BUFFER, wait_count, waits, event), CL_FALSE,
+                         &IN_BUFFER(to, AT(to_offset)), &IN_BUFFER(from, AT(from_offset)), BYTES(size));
 }
 
 cl_int icdEnqueueReadBufferRect(cl_command_queue queue, cl_mem memory, cl_bool blocking, const size_t *origin,
@@ -146,9 +139,9 @@ cl_int icdEnqueueReadBufferRect(cl_command_queue queue, cl_mem memory, cl_bool b
                                 size_t slice_pitch, size_t host_row_pitch, size_t host_slice_pitch,
                                 void *host, cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    return copy(&COMMAND(queue, CL_COMMAND_READ_BUFFER_RECT, wait_count, waits, event), blocking,
-                &IN_HOST(host, host_origin, host_row_pitch, host_slice_pitch),
-                &IN_BUFFER(memory, origin, row_pitch, slice_pitch), region);
+    return transfer_copy(&COMMAND(queue, CL_COMMAND_READ_BUFFER_RECT, wait_count, waits, event), blocking,
+                         &IN_HOST(host, host_origin, host_row_pitch, host_slice_pitch),
+                         &IN_BUFFER(memory, origin, row_pitch, slice_pitch), region);
 }
 
 cl_int icdEnqueueWriteBufferRect(cl_command_queue queue, cl_mem memory, cl_bool blocking,
@@ -157,9 +150,9 @@ cl_int icdEnqueueWriteBufferRect(cl_command_queue queue, cl_mem memory, cl_bool 
                                  size_t host_slice_pitch, const void *host, cl_uint wait_count,
                                  const cl_event *waits, cl_event *event)
 {
-    return copy(&COMMAND(queue, CL_COMMAND_WRITE_BUFFER_RECT, wait_count, waits, event), blocking,
-                &IN_BUFFER(memory, origin, row_pitch, slice_pitch),
-                &IN_HOST(host, host_origin, host_row_pitch, host_slice_pitch), region);
+    return transfer_copy(&COMMAND(queue, CL_COMMAND_WRITE_BUFFER_RECT, wait_count, waits, event), blocking,
+                         &IN_BUFFER(memory, origin, row_pitch, slice_pitch),
+                         &IN_HOST(host, host_origin, host_row_pitch, host_slice_pitch), region);
 }
 
 cl_int icdEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
@@ -167,9 +160,9 @@ cl_int icdEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, 
                                 size_t from_slice_pitch, size_t to_row_pitch, size_t to_slice_pitch,
                                 cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    return copy(&COMMAND(queue, CL_COMMAND_COPY_BUFFER_RECT, wait_count, waits, event), CL_FALSE,
-                &IN_BUFFER(to, to_origin, to_row_pitch, to_slice_pitch),
-                &IN_BUFFER(from, from_origin, from_row_pitch, from_slice_pitch), region);
+    return transfer_copy(&COMMAND(queue, CL_COMMAND_COPY_BUFFER_RECT, wait_count, waits, event), CL_FALSE,
+                         &IN_BUFFER(to, to_origin, to_row_pitch, to_slice_pitch),
+                         &IN_BUFFER(from, from_origin, from_row_pitch, from_slice_pitch), region);
 }
 
 cl_int icdEnqueueFillBuffer(cl_command_queue queue, cl_mem memory, const void *pattern, size_t pattern_size,
@@ -201,22 +194,18 @@ static cl_int check_map(cl_mem memory, cl_map_flags flags, size_t offset, size_t
 }
 
 /* The host and the device share the memory, so mapping, unmapping and migrating move nothing. */
-void *icdEnqueueMapBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocking, cl_map_flags flags,
-                          size_t offset, size_t size, cl_uint wait_count, const cl_event *waits,
-                          cl_event *event, cl_int *error)
+void *transfer_map(struct command *command, cl_bool blocking, cl_mem memory, cl_map_flags flags,
+                   size_t offset, size_t size, cl_int *error)
 {
-    cl_int fault = check_buffer(queue, memory);
-    if (!fault)
-        fault = check_map(memory, flags, offset, size);
+    cl_int fault = check_map(memory, flags, offset, size);
     if (fault)
         return refuse(error, fault);
 
     char *pointer = (char *)hyrt_buffer_memory(memory->buffer) + offset;
     if (!memory_add_mapping(memory, pointer))
         return refuse(error, CL_OUT_OF_HOST_MEMORY);
-    struct command command = COMMAND(queue, CL_COMMAND_MAP_BUFFER, wait_count, waits, event);
-    command.is_blocking = blocking;
-    fault = command_mark(&command);
+    command->is_blocking = blocking;
+    fault = command_mark(command);
     if (fault) {
         memory_remove_mapping(memory, pointer);
         return refuse(error, fault);
@@ -224,10 +213,21 @@ void *icdEnqueueMapBuffer(cl_command_queue queue, cl_mem memory, cl_bool blockin
     return deliver(error, pointer);
 }
 
+void *icdEnqueueMapBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocking, cl_map_flags flags,
+                          size_t offset, size_t size, cl_uint wait_count, const cl_event *waits,
+                          cl_event *event, cl_int *error)
+{
+    cl_int fault = check_buffer(queue, memory);
+    if (fault)
+        return refuse(error, fault);
+    return transfer_map(&COMMAND(queue, CL_COMMAND_MAP_BUFFER, wait_count, waits, event), blocking, memory,
+                        flags, offset, size, error);
+}
+
 cl_int icdEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *pointer, cl_uint wait_count,
                                 const cl_event *waits, cl_event *event)
 {
-    cl_int error = check_buffer(queue, memory);
+    cl_int error = transfer_check_memory(queue, memory);
     if (error)
         return error;
     if (!memory_remove_mapping(memory, pointer))
@@ -245,7 +245,7 @@ cl_int icdEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const 
     if (!count || !memories || !are_migration_flags(flags))
         return CL_INVALID_VALUE;
     for (cl_uint i = 0; i < count; i++) {
-        cl_int error = check_buffer(queue, memories[i]);
+        cl_int error = transfer_check_memory(queue, memories[i]);
         if (error)
             return error;
     }

@@ -11,23 +11,6 @@
     }
 
 /* clang-format off */
-REFUSE(cl_mem, CreateImage, CL_INVALID_OPERATION, cl_context context, cl_mem_flags flags,
-       const cl_image_format *format, const cl_image_desc *shape, void *host)
-REFUSE(cl_mem, CreateImage2D, CL_INVALID_OPERATION, cl_context context, cl_mem_flags flags,
-       const cl_image_format *format, size_t width, size_t height, size_t row_pitch, void *host)
-REFUSE(cl_mem, CreateImage3D, CL_INVALID_OPERATION, cl_context context, cl_mem_flags flags,
-       const cl_image_format *format, size_t width, size_t height, size_t depth, size_t row_pitch,
-       size_t slice_pitch, void *host)
-REFUSE(cl_mem, CreateImageWithProperties, CL_INVALID_OPERATION, cl_context context,
-       const cl_mem_properties *properties, cl_mem_flags flags, const cl_image_format *format,
-       const cl_image_desc *shape, void *host)
-REFUSE(void *, EnqueueMapImage, CL_INVALID_OPERATION, cl_command_queue queue, cl_mem image, cl_bool blocking,
-       cl_map_flags flags, const size_t *origin, const size_t *region, size_t *row_pitch, size_t *slice_pitch,
-       cl_uint wait_count, const cl_event *waits, cl_event *event)
-REFUSE(cl_sampler, CreateSampler, CL_INVALID_OPERATION, cl_context context, cl_bool normalized,
-       cl_addressing_mode addressing, cl_filter_mode filter)
-REFUSE(cl_sampler, CreateSamplerWithProperties, CL_INVALID_OPERATION, cl_context context,
-       const cl_sampler_properties *properties)
 REFUSE(cl_mem, CreatePipe, CL_INVALID_OPERATION, cl_context context, cl_mem_flags flags, cl_uint packet_size,
        cl_uint packet_count, const cl_pipe_properties *properties)
 
