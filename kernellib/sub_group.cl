@@ -68,9 +68,10 @@ static uint4 as_ballot(ulong lanes)
     return (uint4)((uint)lanes, (uint)(lanes >> 32), 0, 0);
 }
 
+/* Even in a partial warp, the bits of a whole one count. */
 static ulong lanes_of(uint4 ballot)
 {
-    return upsample(ballot.y, ballot.x) & first_lanes(get_sub_group_size());
+    return upsample(ballot.y, ballot.x) & first_lanes(hy_warp_size());
 }
 
 static ulong own_lane(void)

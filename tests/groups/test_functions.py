@@ -127,7 +127,7 @@ class Functions(unittest.TestCase):
                 own, bit = x[rows[lanes]], np.uint64(1) << lanes.astype("u8")
                 ayes, below, warp = own != 0, bit - np.uint64(1), np.uint64(2**size - 1)
                 votes = bit[ayes].sum(), lanes == lanes[0], ayes.all(), not ayes.all(), (own == own[0]).all()
-                counts = len(rows) - ayes.sum(), ayes.cumsum(), ayes.cumsum() - ayes, lanes[0], len(rows) - 1
+                counts = size - ayes.sum(), ayes.cumsum(), ayes.cumsum() - ayes, lanes[0], size - 1
                 masks = bit, below, below | bit, warp & ~(below | bit), warp & ~below
                 fill(expected, rows[lanes], 3, *votes, ayes, ayes, *counts, *masks, *folds(LOGICAL, ayes, lanes))
             self.check("votes", "ulong", size, expected, x, self.active)
