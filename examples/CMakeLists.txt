@@ -17,6 +17,7 @@ foreach(source ${sources})
   halyard_device_tests(example_${name} COMMAND ${expect_output} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.out
                                                $<TARGET_FILE:${name}>)
 endforeach()
+target_link_libraries(13_shared_memory PRIVATE OpenCL)
 
 # One rank, two and three must all print the same. They keep to shared memory and loopback, and may run as root and
 # on one core. Open MPI leaks by design, so the sanitizer does not count leaks here.

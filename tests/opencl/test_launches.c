@@ -38,7 +38,7 @@ static void bad_ranges_are_refused(void **state)
     size_t most = QUERY(size_t, clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     size_t ten = 10, three = 3, too_many[] = {most, 2}, too_long = 2 * most, far = SIZE_MAX - 5;
     assert_int_equal(try_launch(kernel, 0, &ten, NULL), CL_INVALID_WORK_DIMENSION);
-    assert_int_equal(try_launch(kernel, 1, NULL, NULL), CL_INVALID_GLOBAL_WORK_SIZE);
+    OK(try_launch(kernel, 1, NULL, NULL)); /* an empty grid */
     assert_int_equal(try_launch(kernel, 1, (size_t[]){(size_t)1 << 32}, NULL), CL_INVALID_GLOBAL_WORK_SIZE);
     assert_int_equal(try_launch(kernel, 1, &ten, &three), CL_INVALID_WORK_GROUP_SIZE);
     assert_int_equal(try_launch(kernel, 1, &ten, (size_t[]){0}), CL_INVALID_WORK_GROUP_SIZE);
@@ -159,6 +159,47 @@ static void printf_output_is_there_when_the_launch_is_finished(void **state)
     OK(clReleaseKernel(kernel));
 }
 
+static void the_last_group_may_be_partial_from_version_2_on(void **state)
+{
+    static const char source[] = "kernel void k(global int *n) { n[get_global_id(0)] = get_local_size(0); }";
+    static const char *const uniform[] = {"", "-cl-std=CL3.0 -cl-uniform-work-group-size"};
+    cl_int sizes[6];
+    cl_mem buffer = new_buffer(sizeof sizes, NULL);
+    for (size_t i = 0; i < COUNT_OF(uniform); i++) {
+        cl_kernel kernel = build_kernel(source, uniform[i], "k");
+        set_buffer(kernel, 0, buffer);
+        assert_int_equal(try_launch(kernel, 1, (size_t[]){5}, (size_t[]){3}), CL_INVALID_WORK_GROUP_SIZE);
+        OK(clReleaseKernel(kernel));
+    }
+    cl_kernel kernel = build_kernel(source, "-cl-std=CL3.0", "k");
+    set_buffer(kernel, 0, buffer);
+    launch(kernel, 5, 3);
+    read_buffer(buffer, sizeof sizes, sizes);
+    assert_memory_equal(sizes, ((cl_int[]){3, 3, 3, 2, 2, 0}), sizeof sizes);
+    OK(clReleaseKernel(kernel));
+    OK(clReleaseMemObject(buffer));
+}
+
+static void a_clone_has_its_own_copy_of_the_arguments(void **state)
+{
+    cl_kernel original =
+        build_kernel("kernel void add(global int *n, int more) { *n += more; }", NULL, "add");
+    cl_mem sum = new_buffer(sizeof(cl_int), NULL);
+    set_buffer(original, 0, sum);
+    cl_kernel unready = clCloneKernel(original, NULL);
+    set_int(original, 1, 5);
+    cl_kernel clone = clCloneKernel(original, NULL);
+    set_int(original, 1, 70);
+    launch(original, 1, 0);
+    OK(clReleaseKernel(original));
+    launch(clone, 1, 0);
+    assert_int_equal(first_int(sum), 75);
+    assert_int_equal(try_launch(unready, 1, (size_t[]){1}, NULL), CL_INVALID_KERNEL_ARGS);
+    OK(clReleaseKernel(unready));
+    OK(clReleaseKernel(clone));
+    OK(clReleaseMemObject(sum));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +209,8 @@ int main(void)
         cmocka_unit_test(arguments_of_every_kind_arrive),
         cmocka_unit_test(any_range_is_covered_once_from_its_offset),
         cmocka_unit_test(printf_output_is_there_when_the_launch_is_finished),
+        cmocka_unit_test(the_last_group_may_be_partial_from_version_2_on),
+        cmocka_unit_test(a_clone_has_its_own_copy_of_the_arguments),
     };
     return RUN_TESTS(tests);
 }

@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <CL/cl_ext.h>
+#include <stdio.h>
 
 static void queries_report_their_size_and_refuse_too_little_room(void **state)
 {
@@ -17,9 +18,11 @@ static void queries_report_their_size_and_refuse_too_little_room(void **state)
 
 static void the_device_answers_every_query_of_its_version(void **state)
 {
-    for (cl_device_info name = CL_DEVICE_TYPE; name <= CL_DEVICE_PRINTF_BUFFER_SIZE; name++)
-        if (clGetDeviceInfo(device, name, sizeof string_answer, string_answer, NULL) != CL_SUCCESS)
+    for (cl_device_info name = CL_DEVICE_TYPE; name <= CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED; name++) {
+        bool is_unassigned = name == 0x105f || (name >= 0x106a && name <= 0x106e);
+        if (!is_unassigned && clGetDeviceInfo(device, name, sizeof string_answer, string_answer, NULL))
             fail_msg("no answer to query %#x", name);
+    }
     assert_ptr_equal(QUERY(cl_platform_id, clGetDeviceInfo, device, CL_DEVICE_PLATFORM), platform);
     assert_true(QUERY(cl_ulong, clGetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE) >= 32 << 10);
     assert_true(QUERY(cl_uint, clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS) >= 1);
@@ -90,6 +93,105 @@ static void what_is_not_advertised_returns_an_error(void **state)
     const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
     assert_int_equal(QUERY(cl_uint, clGetDeviceInfo, device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES), 0);
     assert_int_equal(clCreateSubDevices(device, equally, 0, NULL, NULL), CL_INVALID_VALUE);
+    cl_queue_properties on_device[] = {CL_QUEUE_PROPERTIES,
+                                       CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+                                       CL_QUEUE_SIZE, 64, 0};
+    assert_false(QUERY(cl_bool, clGetDeviceInfo, device, CL_DEVICE_PIPE_SUPPORT));
+    REFUSED(clCreatePipe(context, 0, 4, 4, NULL, &status), CL_INVALID_OPERATION);
+    assert_string_equal(QUERY_STRING(clGetDeviceInfo, device, CL_DEVICE_IL_VERSION), "");
+    REFUSED(clCreateProgramWithIL(context, "IL", 2, &status), CL_INVALID_OPERATION);
+    assert_int_equal(QUERY(cl_ulong, clGetDeviceInfo, device, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES), 0);
+    REFUSED(clCreateCommandQueueWithProperties(context, device, on_device, &status),
+            CL_INVALID_QUEUE_PROPERTIES);
+    assert_int_equal(clSetDefaultDeviceCommandQueue(context, device, queue), CL_INVALID_OPERATION);
+    assert_int_equal(clGetCommandQueueInfo(queue, CL_QUEUE_SIZE, 0, NULL, NULL), CL_INVALID_COMMAND_QUEUE);
+}
+
+static void require_macros(FILE *source, cl_device_info list)
+{
+    cl_name_version items[128];
+    size_t size;
+    OK(clGetDeviceInfo(device, list, sizeof items, items, &size));
+    assert_true(size >= 2 * sizeof *items);
+    for (size_t i = 0; i < size / sizeof *items; i++)
+        if (strcmp(items[i].name, "cl_khr_icd") != 0)
+            fprintf(source, "#ifndef %s\n#error %s\n#endif\n", items[i].name, items[i].name);
+}
+
+static void the_compiler_defines_what_the_device_lists(void **state)
+{
+    char *text;
+    size_t size;
+    FILE *source = open_memstream(&text, &size);
+    require_macros(source, CL_DEVICE_EXTENSIONS_WITH_VERSION);
+    require_macros(source, CL_DEVICE_OPENCL_C_FEATURES);
+    fputs("#if __OPENCL_VERSION__ != 300 || defined __opencl_c_pipes || defined __opencl_c_device_enqueue\n"
+          "#error\n#endif\nkernel void k(void) {}\n",
+          source);
+    fclose(source);
+    OK(clReleaseKernel(build_kernel(text, "-cl-std=CL3.0", "k")));
+    free(text);
+    assert_int_equal(QUERY(cl_version, clGetDeviceInfo, device, CL_DEVICE_NUMERIC_VERSION),
+                     CL_MAKE_VERSION(3, 0, 0));
+}
+
+static void property_lists_come_back_as_they_were_given(void **state)
+{
+    cl_queue_properties given[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0}, kept[3];
+    cl_queue_properties twice[] = {CL_QUEUE_PROPERTIES, 0, CL_QUEUE_PROPERTIES, 0, 0};
+    cl_mem_properties none[] = {0}, unknown[] = {0x7777, 1, 0};
+    size_t size;
+    cl_command_queue own = clCreateCommandQueueWithProperties(context, device, given, NULL);
+    OK(clGetCommandQueueInfo(own, CL_QUEUE_PROPERTIES_ARRAY, sizeof kept, kept, NULL));
+    assert_memory_equal(kept, given, sizeof given);
+    OK(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &size));
+    assert_int_equal(size, 0);
+    REFUSED(clCreateCommandQueueWithProperties(context, device, twice, &status), CL_INVALID_VALUE);
+
+    cl_mem buffer = clCreateBufferWithProperties(context, none, 0, 4, NULL, NULL);
+    assert_int_equal(QUERY(cl_mem_properties, clGetMemObjectInfo, buffer, CL_MEM_PROPERTIES), 0);
+    REFUSED(clCreateBufferWithProperties(context, unknown, 0, 4, NULL, &status), CL_INVALID_PROPERTY);
+    OK(clReleaseMemObject(buffer));
+    OK(clReleaseCommandQueue(own));
+}
+
+static void double_number(cl_context ended, void *number)
+{
+    *(int *)number *= 2;
+}
+
+static void add_one(cl_context ended, void *number)
+{
+    *(int *)number += 1;
+}
+
+static void a_contexts_destructors_run_last_first_when_its_objects_are_gone(void **state)
+{
+    int number = 10;
+    cl_context made = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    cl_mem buffer = clCreateBuffer(made, 0, 4, NULL, NULL);
+    OK(clSetContextDestructorCallback(made, double_number, &number));
+    OK(clSetContextDestructorCallback(made, add_one, &number));
+    OK(clReleaseContext(made));
+    assert_int_equal(number, 10);
+    OK(clReleaseMemObject(buffer));
+    assert_int_equal(number, 22);
+}
+
+static void the_timers_read_the_clock_of_profiling(void **state)
+{
+    cl_ulong before, host, after;
+    cl_event event;
+    cl_command_queue own = new_queue(CL_QUEUE_PROFILING_ENABLE);
+    OK(clGetDeviceAndHostTimer(device, &before, &host));
+    OK(clEnqueueMarkerWithWaitList(own, 0, NULL, &event));
+    OK(clFinish(own));
+    OK(clGetHostTimer(device, &after));
+    assert_in_range(QUERY(cl_ulong, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_COMPLETE), before,
+                    after);
+    assert_int_equal(clGetHostTimer(device, NULL), CL_INVALID_VALUE);
+    OK(clReleaseEvent(event));
+    OK(clReleaseCommandQueue(own));
 }
 
 static void the_dispatch_table_has_no_hole(void **state)
@@ -113,6 +215,10 @@ int main(void)
         cmocka_unit_test(a_queue_outlives_the_handle_of_its_context),
         cmocka_unit_test(what_is_not_advertised_returns_an_error),
         cmocka_unit_test(the_dispatch_table_has_no_hole),
+        cmocka_unit_test(the_compiler_defines_what_the_device_lists),
+        cmocka_unit_test(property_lists_come_back_as_they_were_given),
+        cmocka_unit_test(a_contexts_destructors_run_last_first_when_its_objects_are_gone),
+        cmocka_unit_test(the_timers_read_the_clock_of_profiling),
     };
     return RUN_TESTS(tests);
 }
