@@ -108,6 +108,11 @@ class Packages(Case):
 
 
 class MovedPrefix(Case):
+    def test_the_default_prefix_registers_the_platform(self):
+        self.call("env", f"DESTDIR={self.work}/staged", "cmake", "--install", BUILD, "--prefix", "/usr/local",
+                  "--component", "runtime")
+        self.assertEqual((self.work / "staged" / ICD).read_text(), "/usr/local/lib/libhalyard-opencl.so\n")
+
     def test_cmake_and_pkg_config(self):
         self.call("cmake", "--install", BUILD, "--prefix", "first")
         self.assertEqual((self.work / "first" / ICD).read_text(), f"{self.work}/first/lib/libhalyard-opencl.so\n")
