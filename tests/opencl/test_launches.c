@@ -200,6 +200,78 @@ static void a_clone_has_its_own_copy_of_the_arguments(void **state)
     OK(clReleaseMemObject(sum));
 }
 
+static void a_kernel_may_take_all_the_arguments_that_are_promised(void **state)
+{
+    size_t size = QUERY(size_t, clGetDeviceInfo, device, CL_DEVICE_MAX_PARAMETER_SIZE) - sizeof(cl_mem);
+    char options[64], *bytes = calloc(1, size);
+    snprintf(options, sizeof options, "-DSIZE=%zu", size);
+    cl_kernel kernel = build_kernel(
+        "struct all { char bytes[SIZE]; };"
+        "kernel void k(global int *n, struct all a) { n[get_global_id(0)] = a.bytes[SIZE - 1]; }",
+        options, "k");
+    cl_mem last = new_buffer(sizeof(cl_int), NULL);
+    bytes[size - 1] = 42;
+    set_buffer(kernel, 0, last);
+    OK(clSetKernelArg(kernel, 1, size, bytes));
+    free(bytes);
+    launch(kernel, 1, 0);
+    assert_int_equal(first_int(last), 42);
+    OK(clReleaseKernel(kernel));
+    OK(clReleaseMemObject(last));
+}
+
+static void sub_group_queries_agree_with_the_kernel(void **state)
+{
+    cl_kernel kernel = build_kernel(
+        "kernel void k(global int2 *n) { *n = (int2)(get_max_sub_group_size(), get_num_sub_groups()); }",
+        "-cl-std=CL3.0", "k");
+    size_t shape[] = {11, 7}, three = 3, too_many = SIZE_MAX;
+    cl_int seen[2];
+    cl_mem buffer = new_buffer(sizeof seen, NULL);
+    set_buffer(kernel, 0, buffer);
+    OK(try_launch(kernel, 2, shape, shape));
+    read_buffer(buffer, sizeof seen, seen);
+#define ASK(name, input) \
+    QUERY(size_t, clGetKernelSubGroupInfo, kernel, device, CL_KERNEL_##name, sizeof(input), &(input))
+    assert_int_equal(ASK(MAX_SUB_GROUP_SIZE_FOR_NDRANGE, shape), seen[0]);
+    assert_int_equal(ASK(SUB_GROUP_COUNT_FOR_NDRANGE, shape), seen[1]);
+    assert_int_equal(ASK(LOCAL_SIZE_FOR_SUB_GROUP_COUNT, three), 3 * seen[0]);
+    assert_int_equal(ASK(LOCAL_SIZE_FOR_SUB_GROUP_COUNT, too_many), 0);
+    OK(clReleaseKernel(kernel));
+    OK(clReleaseMemObject(buffer));
+}
+
+struct native_args {
+    int factor;
+    int *from; /* given as a cl_mem */
+    int *to;
+};
+
+static void multiply(void *copy)
+{
+    struct native_args *args = copy;
+    *args->to = *args->from * args->factor;
+}
+
+static void a_native_kernel_keeps_its_arguments_and_buffers(void **state)
+{
+    int product = 0;
+    cl_mem buffer = new_buffer(sizeof(int), &(int){6});
+    cl_event gate = new_user_event();
+    struct native_args args = {7, (int *)buffer, &product};
+    const void *place = (const void *)&args.from, *outside = &args + 1;
+    assert_int_equal(
+        clEnqueueNativeKernel(queue, multiply, &args, sizeof args, 1, &buffer, &outside, 0, NULL, NULL),
+        CL_INVALID_VALUE);
+    OK(clEnqueueNativeKernel(queue, multiply, &args, sizeof args, 1, &buffer, &place, 1, &gate, NULL));
+    args.factor = 0;
+    OK(clReleaseMemObject(buffer));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clFinish(queue));
+    assert_int_equal(product, 42);
+    OK(clReleaseEvent(gate));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +283,9 @@ int main(void)
         cmocka_unit_test(printf_output_is_there_when_the_launch_is_finished),
         cmocka_unit_test(the_last_group_may_be_partial_from_version_2_on),
         cmocka_unit_test(a_clone_has_its_own_copy_of_the_arguments),
+        cmocka_unit_test(a_kernel_may_take_all_the_arguments_that_are_promised),
+        cmocka_unit_test(sub_group_queries_agree_with_the_kernel),
+        cmocka_unit_test(a_native_kernel_keeps_its_arguments_and_buffers),
     };
     return RUN_TESTS(tests);
 }

@@ -18,6 +18,7 @@ static const cl_name_version language_versions[] = {
 };
 
 enum {
+    MAX_PARAMETER_SIZE = 4096,   /* well inside the kernarg segment, with its padding and hidden arguments */
     MAX_VARIABLE_SIZE = 1 << 20, /* what is promised; larger ones work too */
     DOUBLE_CONFIG = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO |
                     CL_FP_ROUND_TO_INF | CL_FP_FMA,
@@ -41,10 +42,12 @@ static const struct {
     FACT(LINKER_AVAILABLE, cl_bool, CL_FALSE),
     FACT(CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, cl_version, CL_MAKE_VERSION(2021, 0, 0)),
     FACT(REFERENCE_COUNT, cl_uint, 1),
+    FACT(MAX_PARAMETER_SIZE, size_t, MAX_PARAMETER_SIZE),
+    FACT(MAX_CONSTANT_ARGS, cl_uint, MAX_PARAMETER_SIZE / sizeof(cl_mem)),
     FACT(MAX_WORK_ITEM_DIMENSIONS, cl_uint, 3),
     FACT(NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool, CL_TRUE),
     FACT(SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_FALSE),
-    FACT(EXECUTION_CAPABILITIES, cl_device_exec_capabilities, CL_EXEC_KERNEL),
+    FACT(EXECUTION_CAPABILITIES, cl_device_exec_capabilities, CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
     FACT(QUEUE_PROPERTIES, cl_command_queue_properties, SUPPORTED_QUEUE_PROPERTIES),
     FACT(PROFILING_TIMER_RESOLUTION, size_t, 1),
     FACT(PRINTF_BUFFER_SIZE, size_t, HYRT_PRINTF_BUFFER_SIZE),
@@ -226,9 +229,6 @@ cl_int icdGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacit
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return ANSWER(query, cl_uint, agent->clock_mhz);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return ANSWER(query, size_t, agent->max_group_items);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer_bytes(query, item_sizes, sizeof item_sizes);
-    case CL_DEVICE_MAX_PARAMETER_SIZE: return ANSWER(query, size_t, agent->max_kernarg_size);
-    case CL_DEVICE_MAX_CONSTANT_ARGS:
-        return ANSWER(query, cl_uint, agent->max_kernarg_size / sizeof(cl_ulong));
     case CL_DEVICE_GLOBAL_MEM_SIZE: return ANSWER(query, cl_ulong, agent->memory_size);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
     case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return ANSWER(query, cl_ulong, device_max_allocation(device));

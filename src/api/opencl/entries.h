@@ -37,6 +37,7 @@
     X(ReleaseProgram) X(GetProgramInfo) X(GetProgramBuildInfo) \
     X(CreateKernel) X(CreateKernelsInProgram) X(RetainKernel) X(ReleaseKernel) X(SetKernelArg) \
     X(SetKernelArgSVMPointer) X(SetKernelExecInfo) X(CloneKernel) X(GetKernelSubGroupInfo) \
+    X(EnqueueNativeKernel) \
     X(GetKernelInfo) X(GetKernelArgInfo) X(GetKernelWorkGroupInfo) X(EnqueueNDRangeKernel) X(EnqueueTask)
 
 /* What we do not offer, among the calls that return an object: unsupported.c has one function for each. */
@@ -49,7 +50,7 @@
 
 /* And among those that return an error code, by that code. */
 #define ICD_INVALID_OPERATIONS(X) \
-    X(SetCommandQueueProperty) X(CompileProgram) X(EnqueueNativeKernel) \
+    X(SetCommandQueueProperty) X(CompileProgram) \
     X(SetDefaultDeviceCommandQueue) X(SetProgramReleaseCallback) X(SetProgramSpecializationConstant) \
     X(CreateSubDevicesEXT) X(RetainDeviceEXT) X(ReleaseDeviceEXT) \
     X(GetGLObjectInfo) X(GetGLTextureInfo) X(GetGLContextInfoKHR) X(EnqueueAcquireGLObjects) \

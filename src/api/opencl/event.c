@@ -52,12 +52,13 @@ static void destroy_event(void *handle)
         free(callback);
     }
     object_drop(event->queue ? (void *)event->queue : event->context);
-    free(event->payload);
     free(event);
 }
 
 void event_abandon(cl_event event)
 {
+    if (event->payload)
+        event->dispose(event->payload);
     for (uint32_t i = 0; i < event->task.after_count; i++)
         object_drop(EVENT_OF(event->after[i], task.done));
     object_drop(event);

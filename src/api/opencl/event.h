@@ -11,7 +11,8 @@ struct _cl_event {
     cl_command_type type;
     bool is_unobserved; /* it exists only for its wait list */
     uint64_t queued_ns;
-    void *payload;                              /* NULL, or what the command works on; freed with the event */
+    void *payload; /* of a command that runs a host function, until the task retires */
+    void (*dispose)(void *payload);
     _Atomic(struct event_callback *) callbacks; /* the latest first; a mark once they have been called */
     struct hyrt_task task;
     struct hyrt_signal *after[]; /* of the events in the wait list, which are held until the task retires */

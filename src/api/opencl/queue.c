@@ -193,6 +193,21 @@ cl_int command_mark(struct command *command)
     return command_end(command, hyrt_enqueue_marker(command->queue->packets, command->task));
 }
 
+cl_int command_call(struct command *command, void (*run)(void *), void (*dispose)(void *), void *payload)
+{
+    if (!payload)
+        return CL_OUT_OF_HOST_MEMORY;
+    command->needs_event = true;
+    cl_int error = command_begin(command);
+    if (error) {
+        dispose(payload);
+        return error;
+    }
+    command->event->payload = payload;
+    command->event->dispose = dispose;
+    return command_end(command, hyrt_enqueue_call(command->queue->packets, run, payload, command->task));
+}
+
 cl_int icdEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count, const cl_event *waits,
                                     cl_event *event)
 {

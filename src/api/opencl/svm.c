@@ -2,8 +2,8 @@
  * migrating move nothing. Blocks from clSVMAlloc are recorded only to be freed and asked about. */
 #include "api/opencl/svm.h"
 
-#include "api/opencl/event.h"
 #include "api/opencl/memory.h"
+#include "api/opencl/queue.h"
 
 #include <search.h>
 
@@ -134,15 +134,8 @@ cl_int icdEnqueueSVMFree(cl_command_queue queue, cl_uint count, void **pointers,
     for (cl_uint i = 0; i < count; i++)
         freeing->pointers[i] = pointers[i];
 
-    struct command command = COMMAND(queue, CL_COMMAND_SVM_FREE, wait_count, waits, event);
-    command.needs_event = true; /* to hold the queue and own the list, even if the command never runs */
-    cl_int error = command_begin(&command);
-    if (error) {
-        free(freeing);
-        return error;
-    }
-    command.event->payload = freeing;
-    return command_end(&command, hyrt_enqueue_call(queue->packets, free_pointers, freeing, command.task));
+    return command_call(&COMMAND(queue, CL_COMMAND_SVM_FREE, wait_count, waits, event), free_pointers, free,
+                        freeing);
 }
 
 cl_int icdEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size,
