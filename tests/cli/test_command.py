@@ -74,6 +74,21 @@ class Finalize(CommandTest):
         self.assertIn("store", self.halyard("finalize copy.hsail --target x86-avx2 --show-ir").stdout)
         self.halyard("finalize copy.hsail --target x86-avx2 --show-ir --kernel other", 1, "'other'")
 
+    def test_images_are_vectorised_but_cannot_be_given(self):
+        Path("image.hsail").write_text("""module &m:1:0:$full:$large:$default; extension "IMAGE";
+            prog kernel &k(kernarg_rwimg %picture) {
+                ld_kernarg_rwimg $d0, [%picture];
+                workitemabsid_u32 $s4, 0;
+                workitemabsid_u32 $s5, 1;
+                ldimage_v4_2d_f32_rwimg_u32 ($s0, $s1, $s2, $s3), $d0, ($s4, $s5);
+                stimage_v4_2d_f32_rwimg_u32 ($s3, $s2, $s1, $s0), $d0, ($s4, $s5);
+                ret;
+            };""")
+        text = self.halyard("finalize image.hsail --target x86-avx512 --show-ir").stdout
+        self.assertRegex(text, r"i32x16 = load .*\[global \+192, 4 bytes\]")  # the last quarter of 16 float4 texels
+        self.assertNotIn("scatter", text)
+        self.halyard("run image.hsail --grid 1 null", 1, ["'picture'", "only through OpenCL"])
+
     def run_copy(self, module, size, **variables):
         """Returns the time that went to generating code."""
         np.save("in.npy", np.arange(size).astype("u1"))

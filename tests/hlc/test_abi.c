@@ -85,6 +85,7 @@ static void refuses_what_it_cannot_honour(void **state)
         {"pragma \"halyard.abi\";", "", "needs a version"},
         {"", "pragma \"halyard.arg\", \"global\";", "has 2 arguments, but pragmas describe 1"},
         {"", "pragma \"halyard.arg\", \"group\";", "wrong size"},
+        {"", "pragma \"halyard.arg\", \"image\";", "wrong type"},
         {"", "pragma \"halyard.arg\", \"pipe\";", "no known kind"},
         {"", "pragma \"halyard.arg\", \"value\", 1;", "takes a name"},
         {"", "pragma \"halyard.arg\", \"printf_buffer\"; pragma \"halyard.arg\", \"value\";", "must follow"},

@@ -323,6 +323,7 @@ static void wrong_arguments_are_named(void **state)
     KERNEL(numbers);
     KERNEL(records);
     KERNEL(reverse);
+    KERNEL(paint);
     hy_buffer(float) x = hy_buffer_new(context, float, 6);
     hy_buffer(float) askew = hy_sub_buffer(context, x, 1, 4);
     hy_buffer(int) integers = hy_buffer_new(context, int, 4);
@@ -355,6 +356,7 @@ static void wrong_arguments_are_named(void **state)
             askew);
     REFUSES("stage): it was given local memory of float", reverse, integers, hy_local_memory(float, 1));
     REFUSES("stage): local memory cannot hold -1", reverse, integers, hy_local_memory(int, -1));
+    REFUSES("(image1d_t picture): images and samplers can be passed only through OpenCL", paint, x);
     REFUSES("stage): it was given a buffer", reverse, integers, integers);
     hy_launch(context, reverse, hy_grid(1), hy_block(1), integers, hy_local_memory(int, 1 << 30));
     fails(context, HY_BAD_LAUNCH, "local memory");

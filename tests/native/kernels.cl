@@ -55,3 +55,8 @@ kernel void trace(global float *sum, hy_tensor_arg(const float, 2) matrix)
 kernel void nothing(void)
 {
 }
+
+kernel void paint(write_only image1d_t picture)
+{
+    write_imagef(picture, 0, (float4)1);
+}
