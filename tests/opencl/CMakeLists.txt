@@ -11,6 +11,10 @@ add_executable(groups groups.c)
 target_link_libraries(groups PRIVATE opencl_fixture)
 halyard_device_tests(opencl_groups COMMAND $<TARGET_FILE:groups>)
 
+add_executable(sub_group_sizes sub_group_sizes.c)
+target_link_libraries(sub_group_sizes PRIVATE opencl_fixture)
+halyard_device_tests(opencl_sub_group_sizes COMMAND $<TARGET_FILE:sub_group_sizes>)
+
 include(small_cases.cmake)
 add_executable(yardstick_results yardstick_results.c)
 target_link_libraries(yardstick_results PRIVATE opencl_fixture yardstick_case)

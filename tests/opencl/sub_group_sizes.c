@@ -1,5 +1,5 @@
 /* A kernel sees the sub-groups that the host was told of. */
-#include "opencl/fixture.h"
+#include "fixture.h"
 
 #include <CL/cl_ext.h>
 #include <stdio.h>
