@@ -222,6 +222,7 @@ static void samples_are_within_bounds(void **state)
 {
     size_t tried = 0, passed = 0;
 
+    (void)state;
     for (const struct format *format = formats; format < formats + FORMAT_COUNT; format++) {
         cl_program scalar = build_all(format, 1), vector = build_all(format, VECTOR_SIZE);
         for (size_t i = 0; i < function_count; i++)
@@ -240,6 +241,7 @@ static void all_floats_are_within_bounds(void **state)
 {
     size_t tried = 0, passed = 0;
 
+    (void)state;
     for (size_t i = 0; i < function_count; i++)
         if (is_chosen(&functions[i]) && can_sweep(&functions[i])) {
             tried++;
