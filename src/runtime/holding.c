@@ -42,6 +42,8 @@ static void admit(struct holding *holding, struct held *held)
         }
         if (leaves) {
             TAILQ_REMOVE(&holding->commands, held, link);
+            if (held->command->task)
+                held->command->task->admitted_by = held->queue;
             queue_write(held->queue, held->command);
             hyrt_queue_release(held->queue);
             free(held);
@@ -57,6 +59,13 @@ static bool has_ended(const void *signal)
     return ((const struct hyrt_signal *)signal)->value <= 0;
 }
 
+/* One that is in the same ring will have ended in time. So a chain of commands needs no watches. */
+static bool is_ahead(const struct hyrt_signal *done, const struct hyrt_queue *queue)
+{
+    const struct hyrt_task *task = (const void *)((const char *)done - offsetof(struct hyrt_task, done));
+    return task->admitted_by == queue;
+}
+
 /* Watches the task's signals one at a time. */
 static void await_signals(struct watch *watch)
 {
@@ -64,7 +73,8 @@ static void await_signals(struct watch *watch)
     const struct hyrt_task *task = held->command->task;
     for (; task && held->signals_passed < task->after_count; held->signals_passed++) {
         struct hyrt_signal *const *signal = &task->after[held->signals_passed];
-        if (!has_ended(*signal) && watch_unless(watch, signal, 1, has_ended, *signal))
+        if (!has_ended(*signal) && !is_ahead(*signal, held->queue) &&
+            watch_unless(watch, signal, 1, has_ended, *signal))
             return;
     }
 

@@ -169,7 +169,8 @@ struct hyrt_queue;
  * runs out. */
 struct hyrt_queue *hyrt_queue_create(const struct hyrt_agent *agent, uint32_t size);
 
-/* Its commands still run one at a time, but in the order in which their `after` signals let them. */
+/* Its commands still run one at a time, but in the order in which their `after` signals let them. Each
+ * of those must be the `done` of a task, which need not be queued. */
 struct hyrt_queue *hyrt_queue_create_unordered(const struct hyrt_agent *agent);
 
 /* Does not wait: queued commands still run, and then the queue goes. A `retire` function may call it. */
@@ -190,8 +191,9 @@ struct hyrt_task {
 
     struct hyrt_signal done; /* set to 1 by enqueueing; then 0, or minus the hyrt_status of a failure */
     _Atomic bool has_started;
-    uint64_t start_ns, end_ns; /* if is_timed */
-    uint64_t finalize_ns;      /* the part of that time that went to generating code */
+    const struct hyrt_queue *_Atomic admitted_by; /* the unordered queue whose ring it has entered */
+    uint64_t start_ns, end_ns;                    /* if is_timed */
+    uint64_t finalize_ns;                         /* the part of that time that went to generating code */
 };
 
 /* Each of the hyrt_enqueue functions writes packets and rings the doorbell, so nothing needs flushing.

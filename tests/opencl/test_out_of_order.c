@@ -2,10 +2,12 @@
 #include "fixture.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 
 static cl_command_queue loose;
 static cl_event made[16];
 static size_t made_count;
+static sem_t allowed;
 
 static int open_queue(void **state)
 {
@@ -108,6 +110,27 @@ static void a_failure_reaches_only_those_that_name_it(void **state)
     assert_int_equal(c, 1);
 }
 
+static void set_when_allowed(void *args)
+{
+    int *value = *(int **)args;
+    sem_wait(&allowed);
+    *value = 5;
+}
+
+static void a_chain_waits_for_a_command_that_is_running(void **state)
+{
+    int a = 0, b = 0, c = 0, *args = &a;
+    sem_init(&allowed, 0, 0);
+    cl_event *running = &made[made_count++];
+    OK(clEnqueueNativeKernel(loose, set_when_allowed, (void *)&args, sizeof args, 0, NULL, NULL, 0, NULL,
+                             running));
+    cl_event last = copy(&c, &b, copy(&b, &a, *running));
+    assert_true(status_of(last) > CL_RUNNING);
+    sem_post(&allowed);
+    await(last);
+    assert_int_equal(c, 5);
+}
+
 static void held_commands_outlive_the_queues_handle(void **state)
 {
     int a = 1, b = 0;
@@ -171,6 +194,7 @@ int main(void)
         TEST(barriers_order_what_is_on_either_side),
         TEST(a_barrier_with_a_list_waits_for_that_alone),
         TEST(a_failure_reaches_only_those_that_name_it),
+        TEST(a_chain_waits_for_a_command_that_is_running),
         TEST(held_commands_outlive_the_queues_handle),
         TEST(threads_share_a_queue),
     };

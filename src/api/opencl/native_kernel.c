@@ -54,7 +54,7 @@ cl_int icdEnqueueNativeKernel(cl_command_queue queue, void (*function)(void *), 
     for (cl_uint i = 0; i < count; i++) {
         if (size < sizeof(void *) || (uintptr_t)places[i] - (uintptr_t)args > size - sizeof(void *))
             return CL_INVALID_VALUE;
-        if (!object_is(memories[i], OBJECT_MEMORY) || memories[i]->context != queue->context)
+        if (!is_buffer(memories[i]) || memories[i]->context != queue->context)
             return CL_INVALID_MEM_OBJECT;
     }
     return command_call(&COMMAND(queue, CL_COMMAND_NATIVE_KERNEL, wait_count, waits, event), run_call,
