@@ -96,7 +96,8 @@ static ir_ref fold_add(struct ir_builder *b, struct ir_inst *inst)
     }
     if (fits_under(b, x, y) || fits_under(b, y, x))
         inst->flags |= IR_NO_SIGNED_WRAP | IR_NO_UNSIGNED_WRAP;
-    return IR_NONE;
+    return ir_is_vector(inst->type) && ir_element(inst->type) == IR_I32 ? ir_fold_dot_product(b, inst)
+                                                                        : IR_NONE;
 }
 
 static ir_ref fold_sub(struct ir_builder *b, const struct ir_inst *inst)

@@ -7,6 +7,9 @@
 ir_ref ir_fold(struct ir_builder *b, struct ir_inst *inst);
 ir_ref ir_fold_lanes(struct ir_builder *b, const struct ir_inst *inst);
 
+/* For a sum of i32 vectors. */
+ir_ref ir_fold_dot_product(struct ir_builder *b, const struct ir_inst *add);
+
 /* Division and remainder by a constant other than 0, without dividing. */
 ir_ref ir_divide_by_constant(struct ir_builder *b, enum ir_op op, ir_ref x, uint64_t divisor);
 

@@ -115,6 +115,8 @@ enum {
     X(CONCAT,       "concat",       2, OPF_PURE | OPF_WIDE) /* (low, high) */                                \
     X(PERMUTE,      "permute",      2, OPF_PURE | OPF_WIDE) /* (a, indices below the lane count) */         \
     X(PERMUTE2,     "permute2",     3, OPF_PURE | OPF_WIDE) /* (a, b, VCONST lanes of a then b) */           \
+    X(HIGH_BYTES,   "highbytes",    1, OPF_PURE | OPF_WIDE) /* each signed 16-bit half of an i32 >> 8 */     \
+    X(DOT2,         "dot2",         2, OPF_PURE | OPF_WIDE) /* the products of those halves, added */        \
     X(MASK_BITS,    "maskbits",     1, OPF_PURE | OPF_WIDE) /* boolean lanes to the low bits of an i32 */    \
     X(BITS_MASK,    "bitsmask",     1, OPF_PURE | OPF_WIDE) /* the reverse; higher bits are ignored */       \
     X(ANY,          "any",          1, OPF_PURE | OPF_WIDE)                                                  \

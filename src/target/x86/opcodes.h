@@ -171,6 +171,7 @@ enum x86_tuple { T_FULL, T_WHOLE, T_HALF, T_QUARTER, T_ELEMENT, T_4, T_8, T_16, 
     X(VPMADDUBSW, "vpmaddubsw",                      "vvv-", 66,     38,   0x04, 0x04, 0,      WHOLE,    XF_ANY) \
     X(VPMADDWD,   "vpmaddwd",                        "vvv-", 66,     0F,   0xf5, 0xf5, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
     X(VPSADBW,    "vpsadbw",                         "vvv-", 66,     0F,   0xf6, 0xf6, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPSRAW_I,   "vpsraw",                          "4vVb", 66,     0F,   0x71, 0x71, 0,      WHOLE,    XF_ANY) \
     X(VPMINS,     "vpminsd vpminsd vpminsd vpminsq", "vvv-", 66,     38,   0x39, 0x39, EVEX,   FULL,     XF_ABEL) \
     X(VPMINU,     "vpminud vpminud vpminud vpminuq", "vvv-", 66,     38,   0x3b, 0x3b, EVEX,   FULL,     XF_ABEL) \
     X(VPMAXS,     "vpmaxsd vpmaxsd vpmaxsd vpmaxsq", "vvv-", 66,     38,   0x3d, 0x3d, EVEX,   FULL,     XF_ABEL) \

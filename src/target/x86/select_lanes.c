@@ -193,6 +193,8 @@ mach_value x86_select_lanes(struct selector *s, const struct ir_inst *inst)
     case OP_SPLAT: return select_splat(s, inst);
     case OP_EXTRACT: return select_extract(s, inst);
     case OP_HALF: return x86_half(s, inst->type, x86_value(s, inst->args[0]), inst->imm);
+    case OP_HIGH_BYTES: return x86_with_immediate(s, X_VPSRAW_I, inst->type, x86_value(s, inst->args[0]), 8);
+    case OP_DOT2: return x86_binary_of(s, X_VPMADDWD, inst->type, inst->args[0], inst->args[1]);
     case OP_PERMUTE: return select_permute(s, inst);
     case OP_PERMUTE2: return select_permute2(s, inst);
     default: {
