@@ -26,8 +26,9 @@ test:
 	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error --timeout 300 $(CTEST_FLAGS)
 
 bench: all
-	@cmake --build $(BUILD) --target yardstick twins
+	@cmake --build $(BUILD) --target yardstick twins finalizer
 	@$(BUILD)/bench/twins && echo
+	@$(BUILD)/bench/finalizer bench/kernels/*.cl && echo
 	@peers=$$(bench/peers.sh $(PEERS)) && $(BUILD)/bench/yardstick -d bench/kernels $(BENCH_FLAGS) \
 	    halyard=$(BUILD)/lib/libhalyard-opencl.so$(if $(filter avx2,$(PEERS)),$(comma)HALYARD_CPU=avx2) $$peers
 

@@ -10,3 +10,7 @@ set_target_properties(yardstick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURR
 add_executable(twins twins.c)
 target_link_libraries(twins PRIVATE yardstick_case halyard_shared)
 set_target_properties(twins PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(finalizer finalizer.c)
+target_link_libraries(finalizer PRIVATE yardstick_case halyard_shared hy_finalize)
+set_target_properties(finalizer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,8 +1,12 @@
-/* Times the examples' tensor kernels against twins that are indexed by hand. Run from the project's root. */
+/* Times the examples' tensor kernels against twins that are indexed by hand, and the product against
+ * OpenBLAS. Run from the project's root. */
 #include "case.h"
 
 #include <halyard/device.h>
 #include <halyard/tensor.h>
+
+#include <dlfcn.h>
+#include <math.h>
 
 enum { ROUNDS = 41, LAUNCHES = 2 };
 
@@ -43,6 +47,50 @@ static void launch(hy_context context, const struct pair *p, hy_function kernel,
     finish(context);
 }
 
+typedef void sgemm(int order, int a_form, int b_form, int m, int n, int k, float alpha, const float *a,
+                   int a_pitch, const float *b, int b_pitch, float beta, float *c, int c_pitch);
+
+/* At its best: Debian's release does not know recent processors, and would use its oldest code on them.
+ * Its idle threads must not spin while ours work. NULL if it is not installed. */
+static sgemm *load_openblas(void)
+{
+    unsetenv("OPENBLAS_L2_SIZE");
+    setenv("OPENBLAS_CORETYPE", __builtin_cpu_supports("avx512vl") ? "SkylakeX" : "Haswell", 1);
+    setenv("OPENBLAS_THREAD_TIMEOUT", "18", 1);
+    void *library = dlopen("libopenblas.so.0", RTLD_NOW);
+    return library ? (sgemm *)dlsym(library, "cblas_sgemm") : NULL;
+}
+
+static void compare_with_openblas(hy_context context, const struct pair *p, hy_function kernel,
+                                  hy_host_buffer_float a, hy_host_buffer_float b, hy_host_buffer_float out,
+                                  hy_host_buffer_float expected)
+{
+    enum { ROW_MAJOR = 101, AS_IT_IS = 111 };
+    sgemm *multiply = load_openblas();
+    if (!multiply) {
+        puts("OpenBLAS is not installed");
+        return;
+    }
+    int n = p->n;
+    double times[2][ROUNDS];
+    for (int round = 0; round < ROUNDS; round++)
+        for (int is_blas = 0; is_blas < 2; is_blas++)
+            for (int is_warm = 0; is_warm < 2; is_warm++) {
+                double start = now_ms();
+                if (is_blas)
+                    multiply(ROW_MAJOR, AS_IT_IS, AS_IT_IS, n, n, n, 1, hy_buffer_address(a), n,
+                             hy_buffer_address(b), n, 0, hy_buffer_address(expected), n);
+                else
+                    launch(context, p, kernel, false, a, b, out);
+                times[is_blas][round] = now_ms() - start;
+            }
+    for (size_t i = 0; i < (size_t)n * n; i++)
+        if (!(fabsf(hy_item(out, i) - hy_item(expected, i)) < 1e-3F))
+            die("OpenBLAS disagrees at element %zu", i);
+    double ours = median(times[0], ROUNDS), theirs = median(times[1], ROUNDS);
+    printf("%-10s %5d %11.3f %11.3f %6.2f  (against OpenBLAS)\n", p->name, n, ours, theirs, ours / theirs);
+}
+
 static void compare(hy_context context, const struct pair *p)
 {
     size_t length = (size_t)p->n * p->n;
@@ -77,6 +125,8 @@ static void compare(hy_context context, const struct pair *p)
     }
     printf("%-10s %5d %11.3f %11.3f %6.2f\n", p->name, p->n, median(times[0], ROUNDS),
            median(times[1], ROUNDS), median(ratios, ROUNDS));
+    if (p->is_product)
+        compare_with_openblas(context, p, tensors, a, b, out, expected);
 }
 
 int main(void)
