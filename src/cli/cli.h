@@ -55,6 +55,7 @@ const struct hyrt_agent *default_agent(void);
 
 void command_compile(struct invocation *call);
 void command_finalize(struct invocation *call);
+void command_explain(struct invocation *call);
 void command_run(struct invocation *call);
 void command_devices(struct invocation *call);
 void command_layout(struct invocation *call);

@@ -1,16 +1,18 @@
 #include "cli/cli.h"
+#include "cli/explain.h"
 #include "finalize/code_object.h"
 #include "finalize/tile_kind.h"
 
 #include <Zydis/Zydis.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_GROUP_ITEMS = 256, DEFAULT_GRID_EXTENT = 4096, GROUP_ITEM_LIMIT = 4096 };
 
 struct request {
     const char *output, *target, *local, *grid, *kernel;
-    bool shows_ir, shows_asm;
+    bool shows_ir, shows_asm, explains;
 };
 
 struct finalizing {
@@ -44,18 +46,22 @@ static void add_variant(struct finalizing *work, uint32_t index, struct simt_sha
 {
     const struct hsail_kernel *kernel = &work->program->kernels[index];
     struct text dump = {0};
-    struct finalize_options options = {work->target, shape, true, work->request->shows_ir ? &dump : NULL};
+    struct finalize_report report = {0};
+    struct finalize_options options = {work->target, shape, true, work->request->shows_ir ? &dump : NULL,
+                                       &report};
     struct code_variant variant = {.kernel = index, .shape = shape};
     struct diag log = {0};
     check(finalize_cpu(work->arena, work->program, kernel, &options, &variant.code, &log), &log);
     if (dump.failed)
         fail("out of memory");
 
-    if (work->request->shows_ir || work->request->shows_asm)
-        printf("; kernel %s for %s, %s of %u x %u x %u: %u bytes\n%s", kernel->name,
-               cpu_target_name(work->target),
+    if (work->request->shows_ir || work->request->shows_asm || work->request->explains)
+        printf("%skernel %s for %s, %s of %u x %u x %u: %u bytes\n%s", work->request->explains ? "" : "; ",
+               kernel->name, cpu_target_name(work->target),
                memcmp(shape.tile, shape.extent, sizeof shape.tile) ? "edges of tiles" : "tiles",
                shape.tile[0], shape.tile[1], shape.tile[2], variant.code.size, text_string(&dump));
+    if (work->request->explains)
+        print_explanation(&report);
     if (work->request->shows_asm)
         print_disassembly(&variant.code);
     text_free(&dump);
@@ -91,6 +97,14 @@ static struct launch imagine_launch(const struct finalizing *work, const struct 
     return launch;
 }
 
+static struct simt_width pinned_width(void)
+{
+    struct simt_width width = {0};
+    struct diag log = {0};
+    check(finalize_read_width(getenv("HALYARD_WIDTH"), &width, &log), &log);
+    return width;
+}
+
 static void finalize_kernel(struct finalizing *work, uint32_t index)
 {
     const struct hsail_kernel *kernel = &work->program->kernels[index];
@@ -100,7 +114,7 @@ static void finalize_kernel(struct finalizing *work, uint32_t index)
 
     struct launch launch = imagine_launch(work, kernel, &survey);
     launch.kernarg = arena_alloc(work->arena, 1, kernel->abi.kernarg_size);
-    struct simt_shape whole = finalize_shape(&survey, &launch, (struct simt_width){0});
+    struct simt_shape whole = finalize_shape(&survey, &launch, pinned_width());
     for (unsigned edges = 0; edges < TILE_KINDS; edges++)
         if (tile_kind_occurs(&launch, &whole, edges))
             add_variant(work, index, edges ? finalize_edge_shape(&survey, &launch, whole, edges) : whole);
@@ -110,16 +124,17 @@ static void read_request(struct invocation *call, struct request *request, struc
 {
     const struct flag flags[] = {
         {"-o", &request->output, NULL},
+        {"--show-ir", NULL, &request->shows_ir},
+        {"--show-asm", NULL, &request->shows_asm},
         {"--target", &request->target, NULL},
         {"--local", &request->local, NULL},
         {"--grid", &request->grid, NULL},
         {"--kernel", &request->kernel, NULL},
-        {"--show-ir", NULL, &request->shows_ir},
-        {"--show-asm", NULL, &request->shows_asm},
         {0},
     };
-    parse_words(call, flags, false);
-    if (!request->output && !request->shows_ir && !request->shows_asm)
+    enum { FINALIZE_ONLY = 3 };
+    parse_words(call, flags + (request->explains ? FINALIZE_ONLY : 0), false);
+    if (!request->explains && !request->output && !request->shows_ir && !request->shows_asm)
         fail_usage("'finalize' needs -o, --show-ir or --show-asm");
     const char *target = request->target ? request->target : default_agent()->target;
     if (!cpu_target_find(target, &work->target))
@@ -131,9 +146,8 @@ static void read_request(struct invocation *call, struct request *request, struc
         work->grid_dimensions = parse_sizes("--grid", request->grid, 1, UINT32_MAX, work->grid);
 }
 
-void command_finalize(struct invocation *call)
+static void finalize_input(struct invocation *call, struct request request)
 {
-    struct request request = {0};
     struct finalizing work = {
         .arena = call->arena, .request = &request, .group = {1, 1, 1}, .grid = {1, 1, 1}};
     read_request(call, &request, &work);
@@ -158,4 +172,14 @@ void command_finalize(struct invocation *call)
                       &contents);
     write_or_fail(request.output, &contents);
     text_free(&contents);
+}
+
+void command_finalize(struct invocation *call)
+{
+    finalize_input(call, (struct request){0});
+}
+
+void command_explain(struct invocation *call)
+{
+    finalize_input(call, (struct request){.explains = true});
 }

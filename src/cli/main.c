@@ -23,6 +23,10 @@ static const struct subcommand {
      "      --kernel NAME    only this kernel\n"
      "      --show-ir        print the IR after each stage\n"
      "      --show-asm       print the disassembly\n"},
+    {"explain", command_explain,
+     "halyard explain IN [OPTION...] [BUILD-OPTION...]\n"
+     "    Shows how each line's accesses and branches are vectorised, the width and the spills.\n"
+     "    The options are finalize's --target, --local, --grid and --kernel.\n"},
     {"run", command_run,
      "halyard run IN --grid X[,Y[,Z]] [OPTION...] [BUILD-OPTION...] [[NAME=]ARGUMENT...]\n"
      "    Launches a kernel from source, HSAIL, BRIG or a code object.\n"

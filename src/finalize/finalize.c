@@ -72,12 +72,16 @@ bool finalize_cpu(struct arena *arena, const struct hsail_program *program, cons
     if (lifted->kernel->observes_wave && lifted->kernel->wave_size < cpu->machine.lanes)
         cpu = &descriptions[CPU_X86_AVX2];
 
-    struct simt_program wide =
-        simt_lower(lifted, cpu->machine, options->shape, (struct simt_observer){inspect, &inspector}, diag);
+    struct simt_observer observer = {inspect, &inspector, options->report ? &options->report->simt : NULL};
+    struct simt_program wide = simt_lower(lifted, cpu->machine, options->shape, observer, diag);
     if (!wide.fn)
         return false;
     struct x86_code native = x86_compile(wide.fn, cpu->level, SIMT_PARAM_FRAME, options->verify);
-    *code =
-        (struct cpu_code){native.bytes, native.size, native.text_size, native.spill_size, wide.frame_size};
+    *code = (struct cpu_code){native.bytes,      native.size,     native.text_size,
+                              native.spill_size, wide.frame_size, wide.rivals};
+    if (options->report) {
+        options->report->spill_count = native.spill_count;
+        options->report->reload_count = native.reload_count;
+    }
     return true;
 }

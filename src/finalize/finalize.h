@@ -23,6 +23,9 @@ struct kernel_survey {
 bool finalize_survey(struct arena *arena, const struct hsail_program *program,
                      const struct hsail_kernel *kernel, struct kernel_survey *survey, struct diag *diag);
 
+/* Reads HALYARD_WIDTH's "LANESxSLICES". NULL or "" pins nothing. False after an error. */
+bool finalize_read_width(const char *text, struct simt_width *width, struct diag *diag);
+
 /* The shape of the code for a launch's whole tiles. The grid is cut into tiles of shape.tile. Cheap. */
 struct simt_shape finalize_shape(const struct kernel_survey *survey, const struct launch *launch,
                                  struct simt_width width);
@@ -31,11 +34,17 @@ struct simt_shape finalize_shape(const struct kernel_survey *survey, const struc
 struct simt_shape finalize_edge_shape(const struct kernel_survey *survey, const struct launch *launch,
                                       struct simt_shape whole, unsigned edges);
 
+struct finalize_report {
+    struct simt_report simt;
+    uint32_t spill_count, reload_count; /* instructions, hot or not */
+};
+
 struct finalize_options {
     enum cpu_target target;
     struct simt_shape shape;
-    bool verify;       /* check the IR after each stage, and the register assignment */
-    struct text *dump; /* if not NULL, gets the IR after each stage */
+    bool verify;                    /* check the IR after each stage, and the register assignment */
+    struct text *dump;              /* if not NULL, gets the IR after each stage */
+    struct finalize_report *report; /* if not NULL, is filled in */
 };
 
 /* A simt_entry. A thread's frame needs frame_below bytes before it, and after it frame_above bytes
@@ -44,6 +53,7 @@ struct cpu_code {
     const uint8_t *bytes; /* position independent; to be aligned to 64 */
     uint32_t size, text_size;
     uint64_t frame_below, frame_above;
+    struct simt_rivals rivals;
 };
 
 bool finalize_cpu(struct arena *arena, const struct hsail_program *program, const struct hsail_kernel *kernel,

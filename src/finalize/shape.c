@@ -8,8 +8,32 @@ enum {
     TILE_ITEMS = 256, /* enough for the widest wavefront */
     TILE_ROW = 64,    /* of a tile with several rows */
     LEAST_ROW = 16,
+    WIDTH_LIMIT = 64,
     WANTED_TILES = 16, /* for threads to share, where each work-item may be long */
 };
+
+static unsigned read_count(const char **text)
+{
+    unsigned count = 0;
+    for (; **text >= '0' && **text <= '9' && count <= WIDTH_LIMIT; ++*text)
+        count = 10 * count + (unsigned)(**text - '0');
+    return count <= WIDTH_LIMIT ? count : 0;
+}
+
+bool finalize_read_width(const char *text, struct simt_width *width, struct diag *diag)
+{
+    *width = (struct simt_width){0};
+    if (!text || !*text)
+        return true;
+    const char *rest = text;
+    width->lanes = (uint8_t)read_count(&rest);
+    if (width->lanes && *rest++ == 'x')
+        width->slices = (uint8_t)read_count(&rest);
+    return (width->slices && !*rest) ||
+           diag_error(diag, NO_LOC,
+                      "HALYARD_WIDTH is '%s', but must be LANESxSLICES, such as 1x1 or 16x4, each at most %d",
+                      text, WIDTH_LIMIT);
+}
 
 /* A power of two up to `most`. One that divides the grid saves the code for edges, if it is not much smaller.
  */

@@ -3,6 +3,7 @@
 #include "finalize/word_list.h"
 #include "runtime/hlc.h"
 #include "runtime/report.h"
+#include "runtime/trace.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -164,6 +165,7 @@ enum hyrt_status hyrt_compile(const struct hyrt_source *source, struct text *bri
 {
     struct text options = {0};
     struct hlc_result result = {0};
+    uint64_t traced = trace_start();
     bool is_split = !source->options || split_options(source->options, &options);
     for (const char *const *argument = source->arguments; argument && *argument; argument++)
         list_add(&options, *argument, strlen(*argument));
@@ -180,6 +182,7 @@ enum hyrt_status hyrt_compile(const struct hyrt_source *source, struct text *bri
     if (brig->failed || result.brig.failed)
         status = HYRT_NO_MEMORY;
 
+    trace_span(traced, NULL, "compile", source->name ? source->name : "source");
     report_messages(log, &(struct diag){result.log, status != HYRT_OK});
     text_free(&result.includes);
     text_free(&result.brig);

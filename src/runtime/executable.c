@@ -1,6 +1,7 @@
 #include "runtime/device.h"
 #include "runtime/float_mode.h"
 #include "runtime/report.h"
+#include "runtime/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -146,7 +147,9 @@ enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const st
     *made = (struct hyrt_executable){.references = 1, .agent = agent};
 
     struct build build = {.executable = made, .modules = modules, .module_count = module_count};
+    uint64_t traced = trace_start();
     enum hyrt_status status = run_build(&build, &made->arena, build_executable, log);
+    trace_span(traced, NULL, "load", module_count && modules->name ? modules->name : "module");
     if (status)
         hyrt_executable_release(made);
     else

@@ -7,6 +7,7 @@
 #include "runtime/holding.h"
 #include "runtime/report.h"
 #include "runtime/signal.h"
+#include "runtime/trace.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -39,6 +40,7 @@ struct hyrt_queue {
     struct hyrt_signal *completion;
     struct watch watch;
     void *printf_buffer;
+    uint64_t traced_from; /* 0 if the packet in hand is not traced */
 };
 
 static void process(struct hyrt_queue *queue);
@@ -177,8 +179,22 @@ static void retire_user_packet(struct hyrt_queue *queue)
     }
 }
 
+static void trace_packet(struct hyrt_queue *queue)
+{
+    static const char *const functions[] = {[AQL_CALL] = "call", [AQL_COPY] = "copy", [AQL_FILL] = "fill"};
+    const struct kernel *kernel = queue->current.dispatch.kernel;
+    if (kernel)
+        trace_span(queue->traced_from, queue, "launch", kernel->face.name);
+    else if (!queue->current.dispatch.status)
+        trace_span(queue->traced_from, queue, functions[queue->current.packet.function],
+                   functions[queue->current.packet.function]);
+    queue->traced_from = 0;
+}
+
 static void retire_packet(struct hyrt_queue *queue)
 {
+    if (queue->traced_from)
+        trace_packet(queue);
     if (queue->command)
         retire_command(queue);
     else
@@ -237,6 +253,7 @@ static bool start_kernel(struct hyrt_queue *queue, const struct aql_dispatch *pa
         launch->group_count[d] = (launch->grid[d] - 1) / launch->group[d] + 1;
     }
     dispatch->kernel = (const struct kernel *)packet->kernel;
+    queue->traced_from = trace_start();
     return queue->agent->ops->start(dispatch);
 }
 
@@ -272,7 +289,10 @@ static bool start_packet(struct hyrt_queue *queue, const union aql_packet *packe
 
     switch (packet->dispatch.header & AQL_TYPE_MASK) {
     case AQL_KERNEL_DISPATCH: return start_kernel(queue, &packet->dispatch, packet_id);
-    case AQL_AGENT_DISPATCH: queue->current.packet = packet->agent; return agent_job_start(&queue->current);
+    case AQL_AGENT_DISPATCH:
+        queue->current.packet = packet->agent;
+        queue->traced_from = trace_start();
+        return agent_job_start(&queue->current);
     case AQL_BARRIER_AND:
     case AQL_BARRIER_OR:
         if (!queue->command && any_has_failed(packet->barrier.signals, AQL_BARRIER_SIGNALS))

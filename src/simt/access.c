@@ -33,6 +33,7 @@ static struct place unless_idle(const struct job *job, unsigned slice, struct pl
 static void access_scalar(struct job *job, unsigned slice)
 {
     struct widener *w = job->w;
+    remark_on_job(job, SIMT_UNIFORM);
     struct place place = scalar_place(w, job->leader, slice);
     ir_ref mask = job->masks.at[slice], *value = &job->values[0].at[slice];
     if (!job->transfer.is_store) {
@@ -218,6 +219,18 @@ static void access_patterns(struct job *job, const struct starts *starts)
     ir_end_if(w->b, &test);
 }
 
+static enum simt_manner manner_of_pattern(const struct job *job)
+{
+    const struct transfer *transfer = &job->transfer;
+    if (job->address->is_indexed)
+        return SIMT_TESTED;
+    for (unsigned lane = 1; lane < transfer->lanes.count; lane++)
+        if ((uint64_t)transfer->lane_offsets[lane] - (uint64_t)transfer->lane_offsets[lane - 1] !=
+            transfer->access.size)
+            return SIMT_STRIDED;
+    return SIMT_CONTIGUOUS;
+}
+
 static void access_vectors(struct job *job)
 {
     struct widener *w = job->w;
@@ -227,6 +240,8 @@ static void access_vectors(struct job *job)
         starts.hold = ir_bool(w->b, true);
         (job->address->is_indexed ? start_likely_pattern : start_known_pattern)(job, &starts);
     }
+    if (!ir_is_const(w->b->fn, starts.hold, false))
+        remark_on_job(job, manner_of_pattern(job));
     if (ir_is_const(w->b->fn, starts.hold, true)) {
         access_patterns(job, &starts);
         return;

@@ -123,6 +123,7 @@ void widen_if(struct widener *w, uint32_t head)
     const struct arm *first = &arms[diverges && arms[1].weight > arms[0].weight],
                      *second = &arms[!first->edge];
 
+    remark_on_control(w, first->condition, SIMT_BRANCH);
     ir_ref all_take_first = ir_bool(w->b, false);
     bool is_masked = diverges || (w->region && chooses_only_scalars(w, arms, result));
     if (!is_masked || (first->weight > MAX_FLAT_WEIGHT && deserves_full_path(w, first->condition)))

@@ -19,6 +19,12 @@ static inline ir_ref member_of(const struct job *job, unsigned m)
     return job->address->bundle.items[m];
 }
 
+static inline void remark_on_job(const struct job *job, enum simt_manner manner)
+{
+    VEC_FOR_EACH (member, job->address->bundle)
+        remark(job->w, *member, job->transfer.is_store ? SIMT_STORE : SIMT_LOAD, manner);
+}
+
 /* With no mask, index or value yet. */
 static inline struct ir_inst access_like(const struct job *job, enum ir_op op, struct place place)
 {

@@ -154,6 +154,7 @@ void widen_loop(struct widener *w, uint32_t header)
     uint32_t latch = ir_block_at(w->item, header)->latch;
     struct loop loop = {header, ir_block_at(w->item, latch)->condition, phis_of(w, header),
                         phis_of(w, latch + 1)};
+    remark_on_control(w, loop.condition, SIMT_LOOP);
     fetch_for_loop(w, header);
     read_inputs(w, loop.carried, 0);
 

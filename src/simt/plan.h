@@ -98,6 +98,8 @@ struct plan {
     uint32_t *region_of; /* by block */
     uint32_t *end_of;    /* by block: the position of its exit */
     VEC(struct region) regions;
+    struct simt_rivals rivals;
+    bool is_coroutine;
     double cycles;     /* for a tile, by the cost model */
     bool wastes_lanes; /* so another slicing may be better */
     uint64_t private_offset, private_stride, frame_size;
@@ -200,8 +202,8 @@ bool needs_copy(const struct plan *plan, ir_ref phi, unsigned edge);
 /* coverage.c: sets is_uniform, bound and row_slices. */
 void find_coverage(struct plan *plan);
 
-/* width.c: also sets cycles and wastes_lanes. */
+/* width.c: also sets cycles, wastes_lanes and rivals. */
 void choose_wavefronts(struct plan *plan);
 
 /* widen.c */
-struct ir_func *widen(const struct plan *plan);
+struct ir_func *widen(const struct plan *plan, struct simt_report *report);

@@ -58,11 +58,15 @@ static ir_ref load_table_part(const struct job *job, struct place table, uint64_
 {
     struct widener *w = job->w;
     unsigned size = job->transfer.access.size;
-    uint64_t count = object_of_job(job)->size / size, present = low_bits((unsigned)MIN(count - first, w->lanes.count));
-    struct ir_inst load = access_like(job, OP_LOAD, (struct place){table.base, table.offset + (int64_t)(first * size)});
+    uint64_t count = object_of_job(job)->size / size,
+             present = low_bits((unsigned)MIN(count - first, w->lanes.count));
+    struct ir_inst load =
+        access_like(job, OP_LOAD, (struct place){table.base, table.offset + (int64_t)(first * size)});
     load.type = ir_vector(load.type, w->lanes.count);
     if (count - first < w->lanes.count)
-        load.args[1] = ir_emit(w->b, (struct ir_inst){.op = OP_BITS_MASK, .type = ir_vector(IR_BOOL, w->lanes.count), .args = {ir_i32(w->b, present)}});
+        load.args[1] = ir_emit(w->b, (struct ir_inst){.op = OP_BITS_MASK,
+                                                      .type = ir_vector(IR_BOOL, w->lanes.count),
+                                                      .args = {ir_i32(w->b, present)}});
     load.flags = load.access.space == IR_SPACE_CONSTANT ? IR_INVARIANT : 0;
     return emit_access(w->b, load);
 }
@@ -72,22 +76,30 @@ static void access_table(struct job *job, unsigned slice)
     struct widener *w = job->w;
     const struct ir_object *object = object_of_job(job);
     unsigned size = job->transfer.access.size, lanes = w->lanes.count;
-    struct place table = {ask(w, object->space == IR_SPACE_GROUP ? IR_Q_GROUP_BASE : IR_Q_DATA_BASE, 0), (int64_t)object->offset};
+    struct place table = {ask(w, object->space == IR_SPACE_GROUP ? IR_Q_GROUP_BASE : IR_Q_DATA_BASE, 0),
+                          (int64_t)object->offset};
 
     for (unsigned m = 0; m < job->transfer.member_count; m++) {
         const struct address *address = w->plan->values[member_of(job, m)].address;
         ir_ref index = lanes_convert(w->lanes, OP_TRUNC, IR_I32, index_of(w, member_of(job, m), slice));
         uint64_t start = (uint64_t)address->base.constant - object->offset;
         if (address->scale % size == 0 && start % size == 0) {
-            index = lanes_with_const(w->lanes, OP_ADD, lanes_with_const(w->lanes, OP_MUL, index, (uint64_t)(address->scale / size)), (uint64_t)((int64_t)start / size));
+            index =
+                lanes_with_const(w->lanes, OP_ADD,
+                                 lanes_with_const(w->lanes, OP_MUL, index, (uint64_t)(address->scale / size)),
+                                 (uint64_t)((int64_t)start / size));
         } else {
-            index = lanes_with_const(w->lanes, OP_ADD, lanes_with_const(w->lanes, OP_MUL, index, (uint64_t)address->scale), start);
+            index = lanes_with_const(
+                w->lanes, OP_ADD, lanes_with_const(w->lanes, OP_MUL, index, (uint64_t)address->scale), start);
             index = lanes_with_const(w->lanes, OP_SHR_U, index, log2_floor(size));
         }
-        ir_ref within = lanes_splat(w->lanes, lanes_with_const(w->lanes, OP_AND, index, lanes - 1)), *value = &job->values[m].at[slice];
+        ir_ref within = lanes_splat(w->lanes, lanes_with_const(w->lanes, OP_AND, index, lanes - 1)),
+               *value = &job->values[m].at[slice];
         for (uint64_t first = 0; first < object->size / size; first += lanes) {
             ir_ref picked = ir_binary(w->b, OP_PERMUTE, load_table_part(job, table, first), within);
-            *value = first ? lanes_select(w->lanes, lanes_with_const(w->lanes, OP_LT_S, index, first), *value, picked) : picked;
+            *value = first ? lanes_select(w->lanes, lanes_with_const(w->lanes, OP_LT_S, index, first), *value,
+                                          picked)
+                           : picked;
         }
     }
 }
@@ -111,7 +123,8 @@ static void access_private_array(struct job *job, unsigned slice)
                 *value = word ? lanes_select(w->lanes, wants, old, *value) : old;
                 continue;
             }
-            ir_ref updated = lanes_select(w->lanes, lanes_binary(w->lanes, OP_AND, wants, job->masks.at[slice]), *value, old);
+            ir_ref updated = lanes_select(
+                w->lanes, lanes_binary(w->lanes, OP_AND, wants, job->masks.at[slice]), *value, old);
             inst = access_like(job, OP_STORE, (struct place){place.base, place.offset + at});
             inst.args[2] = updated;
             emit_access(w->b, inst);
@@ -127,7 +140,9 @@ static void access_records(struct job *job, unsigned slice)
     ir_ref start = ir_with_const(w->b, OP_ADD, place.base, (uint64_t)place.offset);
     ir_ref addresses = add_index(w, job->address, start, index_of(w, job->leader, slice));
     ir_ref nowhere = ir_with_const(w->b, OP_ADD, w->frame, FRAME_NOWHERE);
-    lanes_store(w->lanes, lanes_splat(w->lanes, lanes_select(w->lanes, job->masks.at[slice], addresses, nowhere)), w->frame, FRAME_LANE_ARRAYS);
+    lanes_store(w->lanes,
+                lanes_splat(w->lanes, lanes_select(w->lanes, job->masks.at[slice], addresses, nowhere)),
+                w->frame, FRAME_LANE_ARRAYS);
 
     ir_ref values[MAX_BUNDLE];
     for (unsigned m = 0; m < job->transfer.member_count; m++)
@@ -141,10 +156,16 @@ void access_scattered(struct job *job, bool is_rare)
 {
     const struct plan *plan = job->w->plan;
     void (*access)(struct job *, unsigned) = access_by_gather;
-    if (is_small_table(plan, job->leader))
+    enum simt_manner manner = SIMT_GATHERED;
+    if (is_small_table(plan, job->leader)) {
         access = job->transfer.access.space == IR_SPACE_PRIVATE ? access_private_array : access_table;
-    else if (!is_rare && is_record(plan, job->leader))
+        manner = SIMT_TABLE;
+    } else if (!is_rare && is_record(plan, job->leader)) {
         access = access_records;
+        manner = SIMT_RECORDS;
+    }
+    if (!is_rare)
+        remark_on_job(job, manner);
     FOR_EACH_SLICE (s, job->w, job->varies)
         access(job, s);
 }

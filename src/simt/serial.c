@@ -226,6 +226,7 @@ void widen_atomic(struct widener *w, ir_ref ref)
     enum ir_op op = ir_atomic_op(v.inst.access.atomic);
     if (op != OP_NOP && v.operands[INDEX_ARRAY] && w->spread && w->mask.has_a_lane)
         v.total = ir_const(w->b, v.inst.type, identity_of(op, ir_element_bits(v.inst.type)));
+    remark(w, ref, SIMT_ATOMIC, v.total ? SIMT_COMBINED : SIMT_SERIAL);
     visit_lanes(&v);
     ir_ref old = v.total ? perform(&v, v.operands[INDEX_ARRAY], v.total, IR_NONE) : IR_NONE;
     if (!v.wants_result)

@@ -25,11 +25,19 @@ static bool make_plan(struct plan *plan, const struct ir_func *lifted, struct sl
     return true;
 }
 
+/* The model knows little of gathers and mispredicted branches, so it takes a wide gap to rule one out. */
+enum { DOUBTFUL_RATIO = 4 };
+
 static void try_instead(struct plan *plan, const struct ir_func *lifted, struct slicing slicing)
 {
-    struct plan other = {.machine = plan->machine, .shape = plan->shape};
-    if (make_plan(&other, lifted, slicing) && barriers_are_uniform(&other) && other.cycles < plan->cycles)
-        *plan = other;
+    struct plan other = {.machine = plan->machine, .shape = plan->shape, .is_coroutine = plan->is_coroutine};
+    if (!make_plan(&other, lifted, slicing) || !barriers_are_uniform(&other))
+        return;
+    struct plan winner = other.cycles < plan->cycles ? other : *plan;
+    const struct plan *loser = other.cycles < plan->cycles ? plan : &other;
+    if (loser->slicing.lanes != winner.slicing.lanes && loser->cycles < DOUBTFUL_RATIO * winner.cycles)
+        winner.rivals.widths[winner.rivals.count++] = (struct simt_width){(uint8_t)loser->slicing.lanes, 0};
+    *plan = winner;
 }
 
 static bool make_best_plan(struct plan *plan, struct ir_func *lifted)
@@ -44,6 +52,7 @@ static bool make_best_plan(struct plan *plan, struct ir_func *lifted)
         return false;
     if (!barriers_are_uniform(plan)) {
         yield_at_barriers(lifted);
+        plan->is_coroutine = true;
         if (!make_plan(plan, lifted, slicing))
             return false;
     }
@@ -69,8 +78,9 @@ struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machi
     }
     if (!observer.see(observer.context, "structuring", plan.fn))
         return failure;
-    struct ir_func *wide = widen(&plan);
+    struct ir_func *wide = widen(&plan, observer.report);
     ir_clean(wide);
-    return observer.see(observer.context, "widening", wide) ? (struct simt_program){wide, plan.frame_size}
-                                                            : failure;
+    return observer.see(observer.context, "widening", wide)
+               ? (struct simt_program){wide, plan.frame_size, plan.rivals}
+               : failure;
 }

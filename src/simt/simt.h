@@ -7,6 +7,7 @@
 
 #include "ir/ir.h"
 #include "ir/launch.h"
+#include "simt/report.h"
 
 /* The widened program's entry. It runs `count` tiles, at least one, along x from tile (x, y, z).
  * `frame` is this thread's scratch memory, aligned to SIMT_FRAME_ALIGNMENT. */
@@ -35,7 +36,7 @@ struct simt_machine {
 /* How many work-items run in step. Zeros leave the choice to the lowering. A width that the kernel
  * could observe is never used. */
 struct simt_width {
-    uint8_t lanes;  /* 1, or the machine's */
+    uint8_t lanes;  /* 1, or any more for the machine's */
     uint8_t slices; /* registers side by side */
 };
 
@@ -54,11 +55,21 @@ struct simt_shape {
 struct simt_observer {
     bool (*see)(void *context, const char *stage, const struct ir_func *fn);
     void *context;
+    struct simt_report *report; /* NULL, or zeroed and to be filled in */
+};
+
+enum { SIMT_MAX_RIVALS = 3 };
+
+/* Other widths that may well be as good as the chosen one. */
+struct simt_rivals {
+    struct simt_width widths[SIMT_MAX_RIVALS];
+    unsigned count;
 };
 
 struct simt_program {
     struct ir_func *fn;  /* a simt_entry; NULL after an error */
     uint64_t frame_size; /* the group segment follows */
+    struct simt_rivals rivals;
 };
 
 /* Changes `lifted`. The kernel's wave size must be at least the machine's lanes, if it can observe it. */

@@ -60,6 +60,36 @@ static void mask_padding(struct widener *w, ir_ref row_length)
     }
 }
 
+static struct source_loc loc_of(const struct widener *w, ir_ref ref)
+{
+    return w->item->kernel->locs.items[ir_at(w->item, ref)->loc];
+}
+
+void remark(struct widener *w, ir_ref ref, enum simt_subject subject, enum simt_manner manner)
+{
+    if (w->report && loc_of(w, ref).file)
+        VEC_PUSH(w->item->arena, w->report->remarks,
+                 {loc_of(w, ref), subject, w->lanes.count > 1 ? manner : SIMT_SCALAR});
+}
+
+void remark_on_control(struct widener *w, ir_ref condition, enum simt_subject subject)
+{
+    enum simt_manner manner = w->plan->values[condition].is_geometric ? SIMT_EDGE : SIMT_DIVERGENT;
+    if (ir_at(w->item, condition)->op != OP_CONST)
+        remark(w, condition, subject, varies(w->plan, condition) & w->spread ? manner : SIMT_UNIFORM);
+}
+
+static void report_wavefront(struct widener *w, const struct region *region)
+{
+    for (uint32_t b = region->first; w->report && !region->is_uniform && b < region->end; b++)
+        VEC_FOR_EACH (ref, ir_block_at(w->item, b)->insts)
+            if (w->plan->values[*ref].is_needed && varies(w->plan, *ref)) {
+                VEC_PUSH(w->item->arena, w->report->wavefronts,
+                         {loc_of(w, *ref), region->across, region->down});
+                return;
+            }
+}
+
 static void widen_region(struct widener *w, const struct region *region)
 {
     const struct slicing *slicing = &w->plan->slicing;
@@ -67,6 +97,7 @@ static void widen_region(struct widener *w, const struct region *region)
     const uint32_t steps[3] = {region->across * slicing->lanes, region->down, 1};
     struct counter counters[3] = {{0}};
 
+    report_wavefront(w, region);
     w->region = region;
     w->generation++;
     w->slice_count = region->across * region->down;
@@ -140,7 +171,7 @@ static ir_ref parameter(struct ir_builder *b, enum simt_param which, ir_type typ
     return ir_emit(b, (struct ir_inst){.op = OP_PARAM, .type = type, .imm = which});
 }
 
-struct ir_func *widen(const struct plan *plan)
+struct ir_func *widen(const struct plan *plan, struct simt_report *report)
 {
     struct ir_builder builder = ir_start(plan->fn->arena, plan->fn->kernel), *b = &builder;
     struct widener w = {.plan = plan,
@@ -148,8 +179,11 @@ struct ir_func *widen(const struct plan *plan)
                         .b = b,
                         .lanes = {b, plan->slicing.lanes},
                         .values = ARENA_ARRAY(plan->fn->arena, struct widened, plan->fn->insts.count),
+                        .report = report,
                         .slice_count = 1,
                         .mask = full_mask(b)};
+    if (report)
+        *report = (struct simt_report){.lanes = plan->slicing.lanes, .is_coroutine = plan->is_coroutine};
     w.launch = parameter(b, SIMT_PARAM_LAUNCH, IR_I64);
     w.frame = parameter(b, SIMT_PARAM_FRAME, IR_I64);
     for (unsigned d = 0; d < 3; d++)

@@ -29,6 +29,7 @@ struct widener {
     struct ir_builder *b;
     struct lanes lanes;
     struct widened *values;
+    struct simt_report *report; /* or NULL */
     ir_ref launch, frame, tile[3];
 
     const struct region *region; /* NULL between regions */
@@ -90,6 +91,10 @@ ir_ref mask_bits(struct widener *w, const struct mask *mask, unsigned first);
 /* widen.c: the blocks from `first` up to `end`, whole constructs and all. */
 void widen_blocks(struct widener *w, uint32_t first, uint32_t end);
 void widen_loop_body(struct widener *w, uint32_t header);
+
+/* Notes how the instruction, or the construct with this condition, was widened. */
+void remark(struct widener *w, ir_ref ref, enum simt_subject subject, enum simt_manner manner);
+void remark_on_control(struct widener *w, ir_ref condition, enum simt_subject subject);
 
 /* branch.c and loop.c */
 void widen_if(struct widener *w, uint32_t head);

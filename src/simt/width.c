@@ -18,33 +18,66 @@ static unsigned most_slices(const struct plan *plan, const struct region *region
                : 1;
 }
 
-static void choose_by_model(const struct plan *plan, struct region *region, const struct cost_model *model)
+/* Cuts so many slices as squarely as the tile allows; fewer, if it does not have them. */
+static void cut_squarely(const struct plan *plan, struct region *region, unsigned slices)
 {
-    /* Scalars have few registers, and no masks to speak of. */
-    unsigned limit = plan->slicing.lanes > 1 ? MAX_SLICES : model->branches_on_data ? 1 : MAX_SCALAR_SLICES;
-    double best = cycles_per_slice(model, 1, 1);
+    region->across = region->down = 1;
+    for (unsigned count = 2; count <= MIN(slices, MAX_SLICES); count *= 2) {
+        bool can_widen = region->across < most_slices(plan, region, 0);
+        bool can_deepen = region->down < most_slices(plan, region, 1);
+        if (can_widen && (region->across <= region->down || !can_deepen))
+            region->across *= 2;
+        else if (can_deepen)
+            region->down *= 2;
+    }
+}
+
+/* Changes to the best cut of `least` to `most` slices, if that is clearly better. Returns the cycles. */
+static double improve(const struct plan *plan, struct region *region, const struct cost_model *model,
+                      unsigned least, unsigned most)
+{
+    double best = cycles_per_slice(model, region->across, region->down);
     for (unsigned down = 1; down <= most_slices(plan, region, 1); down *= 2)
-        for (unsigned across = 1; across <= most_slices(plan, region, 0) && across * down <= limit;
+        for (unsigned across = 1; across <= most_slices(plan, region, 0) && across * down <= most;
              across *= 2) {
             double cycles = cycles_per_slice(model, across, down);
-            if (cycles < 0.97 * best) {
+            if (across * down >= least && cycles < 0.97 * best) {
                 best = cycles;
                 region->across = across;
                 region->down = down;
             }
         }
+    return best;
 }
 
-/* Cuts a pinned number of slices as squarely as the tile allows. */
-static void choose_pinned(const struct plan *plan, struct region *region, unsigned slices)
+static double cut_exactly(const struct plan *plan, struct region *region, const struct cost_model *model,
+                          unsigned slices)
 {
-    for (unsigned count = 2; count <= MIN(slices, MAX_SLICES); count *= 2) {
-        bool can_widen = region->across < most_slices(plan, region, 0),
-             can_deepen = region->down < most_slices(plan, region, 1);
-        if (can_widen && (region->across <= region->down || !can_deepen))
-            region->across *= 2;
-        else if (can_deepen)
-            region->down *= 2;
+    cut_squarely(plan, region, slices);
+    return improve(plan, region, model, region->across * region->down, region->across * region->down);
+}
+
+/* Scalars have few registers, and no masks to speak of. */
+static unsigned slice_limit(const struct plan *plan, const struct cost_model *model)
+{
+    if (plan->slicing.lanes > 1)
+        return MAX_SLICES;
+    return model->branches_on_data ? 1 : MAX_SCALAR_SLICES;
+}
+
+/* Half and twice the slices of the region that takes the most time. */
+static void find_rivals(struct plan *plan, struct region region, const struct cost_model *model)
+{
+    unsigned chosen = region.across * region.down;
+    double best = cycles_per_slice(model, region.across, region.down);
+    const unsigned others[] = {chosen / 2, chosen * 2};
+    plan->rivals.count = 0;
+    for (unsigned i = 0; i < COUNT_OF(others); i++) {
+        double cycles = cut_exactly(plan, &region, model, others[i]);
+        if (region.across * region.down == others[i] && others[i] <= slice_limit(plan, model) &&
+            cycles < 1.4 * best)
+            plan->rivals.widths[plan->rivals.count++] =
+                (struct simt_width){(uint8_t)plan->slicing.lanes, (uint8_t)others[i]};
     }
 }
 
@@ -53,6 +86,8 @@ void choose_wavefronts(struct plan *plan)
     const struct ir_kernel *kernel = plan->fn->kernel;
     const struct slicing *slicing = &plan->slicing;
     uint32_t *ready = ARENA_ARRAY(plan->fn->arena, uint32_t, plan->fn->insts.count);
+    bool is_free = !kernel->observes_wave && !kernel->can_wait;
+    double longest = 0;
     plan->wastes_lanes = slicing->row_length && 2 * slicing->row_length < slicing->lanes;
     VEC_FOR_EACH (region, plan->regions) {
         if (region->is_uniform)
@@ -60,12 +95,16 @@ void choose_wavefronts(struct plan *plan)
         struct cost_model model = model_region(plan, region, ready);
         if (kernel->observes_wave)
             region->across = kernel->wave_size / slicing->lanes;
-        else if (plan->shape.width.slices && !kernel->can_wait)
-            choose_pinned(plan, region, plan->shape.width.slices);
-        else if (!kernel->can_wait)
-            choose_by_model(plan, region, &model);
+        else if (is_free && plan->shape.width.slices)
+            cut_exactly(plan, region, &model, plan->shape.width.slices);
+        else if (is_free)
+            improve(plan, region, &model, 1, slice_limit(plan, &model));
         double slices = (double)region->row_slices * slicing->count[1] * slicing->count[2];
-        plan->cycles += slices * cycles_per_slice(&model, region->across, region->down);
+        double cycles = slices * cycles_per_slice(&model, region->across, region->down);
+        if (is_free && !plan->shape.width.lanes && cycles > longest)
+            find_rivals(plan, *region, &model);
+        longest = MAX(longest, cycles);
+        plan->cycles += cycles;
         plan->wastes_lanes |= model.gathers;
     }
 }

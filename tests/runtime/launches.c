@@ -110,6 +110,27 @@ static void each_work_item_runs_once(void **state)
     }
 }
 
+/* The rivals' code is generated when their trial begins, which is how we know of it. */
+static void each_work_item_runs_once_while_widths_are_tried(void **state)
+{
+    (void)state;
+    if (strcmp(agent->id, "cpu") != 0 || getenv("HALYARD_WIDTH"))
+        return;
+    enum { ITEMS = 512 * 256 + 5, MOST_LAUNCHES = 100000, LAUNCHES_AFTER = 100 };
+    uint32_t *counts = calloc(ITEMS, sizeof *counts), launches = 0, tried_at = 0;
+    for (; !tried_at || launches < tried_at + LAUNCHES_AFTER; launches++) {
+        struct hyrt_task task = {0};
+        assert_in_range(launches, 0, MOST_LAUNCHES);
+        enqueue("visit", (struct hyrt_range){1, .grid = {ITEMS}, .group = {256}},
+                &(struct hyrt_arg){.bytes = (const void *)&counts}, &task);
+        hyrt_queue_wait(queue, &task);
+        tried_at = task.finalize_ns ? launches : tried_at;
+    }
+    for (uint32_t i = 0; i < ITEMS; i++)
+        assert_int_equal(counts[i], (i + 1) * launches);
+    free(counts);
+}
+
 static void groups_at_the_edges_are_smaller(void **state)
 {
     (void)state;
@@ -249,6 +270,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_launch_starts_no_thread),
         cmocka_unit_test(each_work_item_runs_once),
+        cmocka_unit_test(each_work_item_runs_once_while_widths_are_tried),
         cmocka_unit_test(groups_at_the_edges_are_smaller),
         cmocka_unit_test(a_group_may_wait_for_the_host_and_for_earlier_groups),
         cmocka_unit_test(a_kernel_that_was_short_may_turn_out_long),

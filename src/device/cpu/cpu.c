@@ -16,7 +16,6 @@ enum {
     /* Work of less than this is over before other threads could be of use. */
     SHORT_NS = 5000,
     SHORT_INSTRUCTIONS = 20000, /* summed over work-items */
-    SLICE_LIMIT = 64,
 };
 
 /* Fixed once the device is open. */
@@ -44,11 +43,14 @@ struct tiling {
     uint32_t whole_count[3]; /* one less where the last tile is smaller */
     simt_entry *entries[TILE_KINDS];
     uint64_t frame_below, frame_above;
+    struct trial *trial;                          /* of the code for whole tiles */
+    simt_entry *contestants[1 + SIMT_MAX_RIVALS]; /* if it is under way */
+    unsigned contestant_count;
 };
 
-static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t unit)
+static void run_with(struct dispatch *dispatch, simt_entry *whole, uint64_t first, uint64_t count,
+                     uint32_t unit)
 {
-    struct dispatch *dispatch = (struct dispatch *)job;
     const struct tiling *tiling = dispatch->state;
     uint32_t *frame = frame_get(tiling->frame_below, tiling->frame_above);
     if (!frame)
@@ -64,7 +66,7 @@ static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t 
         unsigned edges = (x == tiling->whole_count[0]) | (y == tiling->whole_count[1]) << 1 |
                          (z == tiling->whole_count[2]) << 2;
         uint32_t run = edges & 1 ? 1 : (uint32_t)MIN(count, tiling->whole_count[0] - x);
-        tiling->entries[edges](&dispatch->launch, frame, x, y, z, run);
+        (edges ? tiling->entries[edges] : whole)(&dispatch->launch, frame, x, y, z, run);
         count -= run;
         if ((x += run) < tiling->count[0])
             continue;
@@ -77,12 +79,71 @@ static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t 
     float_mode_leave(host);
 }
 
+/* In a trial the contestants take equal parts, there and back, so that none gains by its place. */
+static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t unit)
+{
+    struct dispatch *dispatch = (struct dispatch *)job;
+    const struct tiling *tiling = dispatch->state;
+    unsigned turns = 2 * tiling->contestant_count;
+    if (turns && count >= turns && !tiling->trial->verdict) {
+        uint64_t ns[1 + SIMT_MAX_RIVALS] = {0}, part = count / turns;
+        for (unsigned turn = 0; turn < turns; turn++, first += part, count -= part) {
+            unsigned who = MIN(turn, turns - 1 - turn);
+            uint64_t start = hyrt_now();
+            run_with(dispatch, tiling->contestants[who], first, part, unit);
+            ns[who] += hyrt_now() - start;
+        }
+        trial_record(tiling->trial, ns, tiling->contestant_count);
+    }
+    run_with(dispatch, tiling->entries[0], first, count, unit);
+}
+
+/* NULL if the dispatch has failed. */
+static struct variant *use_variant(struct dispatch *dispatch, const struct simt_shape *shape)
+{
+    struct cpu_kernel *kernel = dispatch->kernel->state;
+    struct tiling *tiling = dispatch->state;
+    struct variant *variant = variant_get(&kernel->variants, dispatch, cpu.target, shape);
+    if (variant) {
+        tiling->frame_below = MAX(tiling->frame_below, variant->frame_below);
+        tiling->frame_above = MAX(tiling->frame_above, variant->frame_above + dispatch->launch.group_size);
+    }
+    return variant;
+}
+
+static simt_entry *contestant(struct dispatch *dispatch, const struct variant *chosen, unsigned who)
+{
+    if (!who)
+        return chosen->entry;
+    struct simt_shape shape = chosen->shape;
+    shape.width = chosen->rivals.widths[who - 1];
+    const struct variant *rival = use_variant(dispatch, &shape);
+    return rival ? rival->entry : NULL;
+}
+
+/* Takes the winner for whole tiles, or holds the trial if it is time to. */
+static void consider_rivals(struct dispatch *dispatch, struct variant *chosen)
+{
+    struct tiling *tiling = dispatch->state;
+    uint32_t verdict = chosen->trial.verdict;
+    if (verdict) {
+        tiling->entries[0] = contestant(dispatch, chosen, verdict - 1);
+        return;
+    }
+    tiling->trial = &chosen->trial;
+    if (chosen->trial.busy_ns < TRIAL_PATIENCE * chosen->finalize_ns ||
+        dispatch->job.count < TRIAL_LEAST_TILES)
+        return;
+    tiling->contestant_count = 1 + chosen->rivals.count;
+    for (unsigned who = 0; who < tiling->contestant_count && !dispatch->status; who++)
+        tiling->contestants[who] = contestant(dispatch, chosen, who);
+}
+
 /* Cuts the grid, and finds the code for each kind of tile that occurs. False if the dispatch has failed. */
 static bool plan_tiles(struct dispatch *dispatch)
 {
     const struct launch *launch = &dispatch->launch;
     const struct kernel_survey *survey = &dispatch->kernel->survey;
-    struct cpu_kernel *kernel = dispatch->kernel->state;
     struct tiling *tiling = dispatch->state;
     struct simt_shape whole = finalize_shape(survey, launch, cpu.width);
 
@@ -101,14 +162,14 @@ static bool plan_tiles(struct dispatch *dispatch)
         if (!tile_kind_occurs(launch, &whole, edges))
             continue;
         struct simt_shape shape = edges ? finalize_edge_shape(survey, launch, whole, edges) : whole;
-        const struct variant *variant = variant_get(&kernel->variants, dispatch, cpu.target, &shape);
+        struct variant *variant = use_variant(dispatch, &shape);
         if (!variant)
             return false;
         tiling->entries[edges] = variant->entry;
-        tiling->frame_below = MAX(tiling->frame_below, variant->frame_below);
-        tiling->frame_above = MAX(tiling->frame_above, variant->frame_above + launch->group_size);
+        if (!edges && variant->rivals.count)
+            consider_rivals(dispatch, variant);
     }
-    return true;
+    return !dispatch->status;
 }
 
 static void remember_time(struct dispatch *dispatch)
@@ -118,6 +179,8 @@ static void remember_time(struct dispatch *dispatch)
     /* A launch much larger than the one measured may behave quite differently. */
     enum { GROWTH_LIMIT = 4 };
     uint64_t busy_ns = dispatch->job.busy_ns;
+    if (tiling->trial)
+        tiling->trial->busy_ns += busy_ns;
     uint64_t items = MIN(tiling->items, UINT32_MAX) * SHORT_NS / MAX(busy_ns, SHORT_NS / GROWTH_LIMIT);
     atomic_store_explicit(&kernel->short_items, items, memory_order_relaxed);
 }
@@ -196,16 +259,6 @@ static enum cpu_target choose_target(const char *wanted)
     return CPU_TARGET_COUNT;
 }
 
-static bool parse_width(const char *text)
-{
-    uint32_t lanes = parse_count(&text, UINT8_MAX);
-    if (!lanes || *text++ != 'x')
-        return false;
-    cpu.width.lanes = lanes > 1 ? targets[cpu.target].lanes : 1;
-    cpu.width.slices = (uint8_t)parse_count(&text, SLICE_LIMIT);
-    return cpu.width.slices && !*text;
-}
-
 enum hyrt_status cpu_open(struct hyrt_agent *agent, struct diag *log)
 {
     static const struct device_ops ops = {
@@ -223,11 +276,11 @@ enum hyrt_status cpu_open(struct hyrt_agent *agent, struct diag *log)
                       wanted);
     if (cpu.target == CPU_TARGET_COUNT)
         return HYRT_OK;
-    if (width && !parse_width(width))
-        return report(
-            log, HYRT_NO_DEVICE,
-            "HALYARD_WIDTH is '%s', but must be LANESxSLICES, such as 1x1 or 16x4, with at most %d slices",
-            width, SLICE_LIMIT);
+    struct diag problem = {0};
+    if (!finalize_read_width(width, &cpu.width, &problem)) {
+        report_messages(log, &problem);
+        return HYRT_NO_DEVICE;
+    }
     if (!frame_start())
         return report(log, HYRT_NO_DEVICE, "the process has run out of thread-local keys");
 

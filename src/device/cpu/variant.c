@@ -1,7 +1,9 @@
 #include "device/cpu/variant.h"
 
+#include "device/cpu/perf_map.h"
 #include "runtime/float_mode.h"
 #include "runtime/report.h"
+#include "runtime/trace.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -58,7 +60,9 @@ static struct variant *install(const struct cpu_code *code, const struct simt_sh
             .frame_below = code->frame_below,
             .frame_above = code->frame_above,
             .code_size = code->size,
+            .rivals = code->rivals,
         };
+        perf_map_add(dispatch->kernel->face.name, pages, code->text_size);
     } else if (pages) {
         munmap(pages, code->size);
         dispatch->status = HYRT_NO_MEMORY;
@@ -102,19 +106,23 @@ static struct variant *generate(struct dispatch *dispatch, enum cpu_target targe
     if (saved)
         return install(saved, shape, dispatch);
 
-    uint64_t start = hyrt_now();
+    uint64_t start = hyrt_now(), traced = trace_start();
     float_mode host = float_mode_enter();
     if (!arena_try(&work.arena, run_finalizer, &work))
         dispatch->status = HYRT_NO_MEMORY;
     float_mode_leave(host);
     struct variant *variant = dispatch->status ? NULL : install(&work.code, shape, dispatch);
     arena_free(&work.arena);
-    dispatch->finalize_ns += hyrt_now() - start;
+    uint64_t elapsed = hyrt_now() - start;
+    dispatch->finalize_ns += elapsed;
+    if (variant)
+        variant->finalize_ns = elapsed;
+    trace_span(traced, NULL, "finalize", dispatch->kernel->face.name);
     return variant;
 }
 
-const struct variant *variant_get(struct variant_table *table, struct dispatch *dispatch,
-                                  enum cpu_target target, const struct simt_shape *shape)
+struct variant *variant_get(struct variant_table *table, struct dispatch *dispatch, enum cpu_target target,
+                            const struct simt_shape *shape)
 {
     unsigned hash = shape->tile[0] + 3U * shape->tile[1] + 5U * shape->tile[2] + 7U * shape->extent[0];
     struct variant *_Atomic *chain = &table->chains[hash % 251 % COUNT_OF(table->chains)];

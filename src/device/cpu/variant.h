@@ -1,6 +1,7 @@
 /* A kernel's native code: one variant for each shape that has been launched. */
 #pragma once
 
+#include "device/cpu/trial.h"
 #include "runtime/device.h"
 
 struct variant {
@@ -8,6 +9,9 @@ struct variant {
     simt_entry *entry;
     uint64_t frame_below, frame_above;
     size_t code_size;
+    uint64_t finalize_ns;
+    struct simt_rivals rivals;
+    struct trial trial;
     struct variant *next;
 };
 
@@ -17,7 +21,7 @@ struct variant_table {
 };
 
 /* The dispatch's kernel in this shape, generated if need be. NULL if the dispatch has failed. */
-const struct variant *variant_get(struct variant_table *table, struct dispatch *dispatch,
-                                  enum cpu_target target, const struct simt_shape *shape);
+struct variant *variant_get(struct variant_table *table, struct dispatch *dispatch, enum cpu_target target,
+                            const struct simt_shape *shape);
 
 void variant_table_free(struct variant_table *table);
