@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #if defined(__SANITIZE_ADDRESS__)
 #define UNDER_ASAN 1
@@ -16,10 +17,15 @@
 #endif
 
 /* Chunks stay below malloc's threshold for mmap, so that a second compilation reuses warm pages. */
-enum { ALIGNMENT = 16, CHUNK_BYTES = 60 * 1024, LARGE_BYTES = CHUNK_BYTES / 4 };
+enum { ALIGNMENT = 16, CHUNK_BYTES = 60 * 1024 };
+
+/* An arena that grows past this finds no warm pages, and faulting small ones in would take a third of its
+ * time. */
+enum { HUGE_BYTES = 4 << 20 };
 
 struct arena_chunk {
     struct arena_chunk *previous;
+    size_t mapped_size; /* 0 if it is malloc's */
     alignas(ALIGNMENT) char bytes[];
 };
 
@@ -43,11 +49,23 @@ static _Noreturn void out_of_memory(struct arena *arena)
     longjmp(*arena->escape, 1);
 }
 
+static struct arena_chunk *map_chunk(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    (void)madvise(pages, size, MADV_HUGEPAGE);
+    return pages;
+}
+
 static char *new_chunk(struct arena *arena, size_t size)
 {
-    struct arena_chunk *chunk = malloc(sizeof *chunk + size);
+    size_t total = sizeof(struct arena_chunk) + size;
+    bool is_huge = !UNDER_ASAN && total >= HUGE_BYTES / 4;
+    struct arena_chunk *chunk = is_huge ? map_chunk(total) : malloc(total);
     if (!chunk)
         out_of_memory(arena);
+    chunk->mapped_size = is_huge ? total : 0;
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     arena->reserved += size;
@@ -59,14 +77,15 @@ static void *take(struct arena *arena, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         out_of_memory(arena);
+    size_t chunk_bytes = arena->reserved < HUGE_BYTES ? CHUNK_BYTES : HUGE_BYTES - sizeof(struct arena_chunk);
     /* With a chunk to each object, the sanitizer sees overruns. */
-    if (UNDER_ASAN || bytes > LARGE_BYTES)
+    if (UNDER_ASAN || bytes > chunk_bytes / 4)
         return new_chunk(arena, bytes);
 
     bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
-        arena->next = new_chunk(arena, CHUNK_BYTES);
-        arena->end = arena->next + CHUNK_BYTES;
+        arena->next = new_chunk(arena, chunk_bytes);
+        arena->end = arena->next + chunk_bytes;
     }
     arena->next += bytes;
     return arena->next - bytes;
@@ -122,7 +141,10 @@ void arena_free(struct arena *arena)
     while (arena->chunks) {
         struct arena_chunk *chunk = arena->chunks;
         arena->chunks = chunk->previous;
-        free(chunk);
+        if (chunk->mapped_size)
+            munmap(chunk, chunk->mapped_size);
+        else
+            free(chunk);
     }
     *arena = (struct arena){.escape = arena->escape};
 }
