@@ -277,6 +277,9 @@ static void select_by_name(struct selector *s, LLVMValueRef call, const char *na
     const char *last = strchr(name, ':');
     const char *text = arena_string(&s->hlc->arena, name, strcspn(name, ":"));
 
+    if (s->is_function &&
+        after_prefix(text, "ld_kernarg")) /* a hidden argument, which the caller passed on */
+        text = TEXT(s, "ld_arg%s", after_prefix(text, "ld_kernarg"));
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
         wanted += lane_count(LLVMTypeOf(LLVMGetOperand(call, i)));
     if (wanted > MAX_OPERANDS || strchr(name, '#')) {
@@ -334,6 +337,8 @@ struct value select_call(struct selector *s, LLVMValueRef call)
         select_by_name(s, call, division, result);
     } else if (after_prefix(name, INSTRUCTION_PREFIX)) {
         select_by_name(s, call, after_prefix(name, INSTRUCTION_PREFIX), result);
+    } else if (is_imported(s->hlc, callee_of(call))) {
+        return select_external_call(s, call);
     } else if (!intrinsic) {
         refuse(s,
                LLVMIsDeclaration(callee_of(call)) ? "function '%s' is not defined"

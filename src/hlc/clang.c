@@ -61,6 +61,10 @@ static char **command_line(struct hlc *hlc, const struct clang_job *job)
         VEC_PUSH(arena, args, "-fdeclare-opencl-builtins");
     VEC_PUSH(arena, args, "-header-include-file");
     VEC_PUSH(arena, args, descriptor_path(hlc, job->includes));
+    if (hlc->options.overlay) {
+        VEC_PUSH(arena, args, hlc->options.overlay);
+        VEC_PUSH(arena, args, "-I.");
+    }
     if (slash)
         VEC_PUSH(arena, args, arena_printf(arena, "-iquote%.*s", (int)MAX(slash - name, 1), name));
     VEC_FOR_EACH (arg, hlc->options.clang_args)
@@ -126,6 +130,8 @@ bool clang_start(struct hlc *hlc, const struct text *source, struct clang_job *j
 {
     *job = (struct clang_job){.source = source_file(hlc->options.name, source),
                               .has_full_header = may_overload(source)};
+    VEC_FOR_EACH (header, hlc->options.headers)
+        job->has_full_header |= may_overload(&(struct text){(char *)header->text, .length = header->size});
     return spawn(hlc, job);
 }
 

@@ -164,7 +164,7 @@ static void print_instruction(struct text *out, const struct instruction *inst, 
     }
     if (inst->label)
         text_printf(out, " @L%u", inst->label);
-    text_puts(out, ";\n");
+    text_puts(out, strchr("{}", *inst->text) ? "\n" : ";\n");
     print_spills(out, inst, true, homes);
 }
 

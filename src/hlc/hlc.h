@@ -26,6 +26,17 @@ enum address_space {
 /* A call to this, with a string, is a compile error unless the optimiser removes it. */
 #define STATIC_ERROR "__hy_static_error"
 
+/* From LLVM's objects to anything; zeroed, it is empty. */
+struct map {
+    struct map_entry *entries;
+    uint32_t count, capacity;
+};
+
+struct header {
+    const char *name, *text;
+    size_t size;
+};
+
 struct language {
     const char *name; /* as in -cl-std= */
     bool has_generic_space, is_cxx;
@@ -34,6 +45,9 @@ struct language {
 struct options {
     const char *name; /* of the source, for messages */
     bool emits_text;
+    bool is_object; /* other modules will be linked with this one */
+    VEC(struct header) headers;
+    const char *overlay; /* the option that shows them to clang; NULL if there are none */
     const struct language *language;
     VEC(const char *) clang_args; /* what the build options become */
 };
@@ -49,12 +63,16 @@ struct hlc {
     LLVMContextRef context;
     LLVMBuilderRef builder;
     LLVMModuleRef module;
+    struct map exports;                     /* an object's functions and variables that others may use */
     LLVMModuleRef libraries[LIBRARY_COUNT]; /* not yet linked; NULL if not needed */
 };
 
 /* Every stage that returns false has said why in `diag`. */
 
 bool parse_options(struct hlc *hlc, int argc, char **argv);
+
+/* Cuts the texts of the headers off the end of the input. */
+bool take_headers(struct hlc *hlc, struct text *input);
 
 struct clang_job {
     int pid;
@@ -73,6 +91,13 @@ bool open_libraries(struct hlc *hlc);
 bool open_half_library(struct hlc *hlc); /* if the module may need it */
 bool is_in_a_library(const struct hlc *hlc, const char *name);
 bool link_libraries(struct hlc *hlc);
+
+void find_exports(struct hlc *hlc);
+bool is_exported(const struct hlc *hlc, LLVMValueRef value);
+bool is_imported(const struct hlc *hlc, LLVMValueRef value);
+
+/* A struct is passed as the address of a copy, which the caller makes. */
+void copy_passed_structs(struct hlc *hlc, LLVMValueRef caller);
 
 void rename_builtins(struct hlc *hlc);
 bool evaluate_constructors(struct hlc *hlc);
@@ -141,18 +166,15 @@ LLVMValueRef build_call(struct hlc *hlc, const char *name, LLVMTypeRef result, L
                         unsigned count);
 LLVMValueRef build_pure_call(struct hlc *hlc, const char *name, LLVMTypeRef result, LLVMValueRef *args,
                              unsigned count);
+/* A private copy of `original`, made before the instruction, for a struct argument of the function. */
+LLVMValueRef build_struct_copy(struct hlc *hlc, LLVMValueRef function, unsigned index, LLVMValueRef original,
+                               LLVMValueRef before);
 LLVMValueRef build_get_lane(struct hlc *hlc, LLVMValueRef value, unsigned lane);
 LLVMValueRef build_set_lane(struct hlc *hlc, LLVMValueRef whole, unsigned lane, LLVMValueRef element);
 LLVMValueRef const_u32(struct hlc *hlc, uint64_t value);
 void build_before(struct hlc *hlc, LLVMValueRef inst);
 void build_in_new_block(struct hlc *hlc, LLVMValueRef function);
 void replace_instruction(LLVMValueRef inst, LLVMValueRef value);
-
-/* From LLVM's objects to anything; zeroed, it is empty. */
-struct map {
-    struct map_entry *entries;
-    uint32_t count, capacity;
-};
 
 void *map_get(const struct map *map, const void *key);
 void map_put(struct arena *arena, struct map *map, const void *key, void *value);

@@ -40,10 +40,17 @@ const char *handle_type(struct hlc *hlc, LLVMValueRef kernel, unsigned index)
     return strcmp(access, "read_only") == 0 ? "roimg" : strcmp(access, "write_only") == 0 ? "woimg" : "rwimg";
 }
 
+/* In an object, a function may use images that no kernel of its module has. */
+static bool mentions_handle(const char *instruction)
+{
+    return strstr(instruction, "img") || strstr(instruction, "_samp") || strstr(instruction, "image") ||
+           strstr(instruction, "sampler");
+}
+
 bool needs_image_extension(struct hlc *hlc)
 {
     FOR_EACH_FUNCTION (function, hlc->module) {
-        if (after_prefix(name_of(function), SAMPLER_LOAD))
+        if (after_prefix(name_of(function), INSTRUCTION_PREFIX) && mentions_handle(name_of(function)))
             return true;
         for (unsigned i = 0; is_kernel(function) && i < LLVMCountParams(function); i++)
             if (handle_type(hlc, function, i))

@@ -258,6 +258,8 @@ static void select_terminator(struct walk *w, LLVMValueRef inst, const struct bl
     const struct block *targets[2] = {0};
 
     if (opcode_of(inst) == LLVMRet || opcode_of(inst) == LLVMUnreachable) {
+        if (LLVMGetNumOperands(inst))
+            store_result(s, LLVMGetOperand(inst, 0));
         code_append(&s->code, "ret", 0, NULL);
         return;
     }
@@ -337,10 +339,12 @@ static void define_argument(struct selector *s, unsigned index)
     place.symbol = arg_symbol(s->hlc, s->kernel, index);
     const char *handle = handle_type(s->hlc, s->kernel, index);
 
-    if (by_value_type(s->kernel, index)) {
+    if (by_value_type(s->kernel, index) && is_kernel(s->kernel)) {
         LLVMValueRef original = LLVMGetNamedGlobal(s->hlc->module, struct_arg_name(s->hlc, s->kernel, index));
         if (original)
-            define(s, &s->values, original, single(s, place));
+            define(s, &s->values, original, s->is_function ? load_formal(s, index) : single(s, place));
+    } else if (s->is_function) {
+        define(s, &s->values, arg, load_formal(s, index));
     } else if (handle) {
         struct operand loaded = code_register(&s->code, 64);
         emit_access(s, TEXT(s, "ld_kernarg_align(8)_%s #, ", handle), place, "", 1, &loaded);

@@ -234,6 +234,21 @@ unsigned by_value_alignment(LLVMValueRef function, unsigned index)
     return attribute ? (unsigned)LLVMGetEnumAttributeValue(attribute) : 1;
 }
 
+LLVMValueRef build_struct_copy(struct hlc *hlc, LLVMValueRef function, unsigned index, LLVMValueRef original,
+                               LLVMValueRef before)
+{
+    LLVMTypeRef type = by_value_type(function, index);
+    unsigned alignment = by_value_alignment(function, index);
+
+    build_before(hlc, first_instruction(LLVMGetBasicBlockParent(LLVMGetInstructionParent(before))));
+    LLVMValueRef copy = LLVMBuildAlloca(hlc->builder, type, name_of(LLVMGetParam(function, index)));
+    LLVMSetAlignment(copy, alignment);
+    build_before(hlc, before);
+    LLVMBuildMemCpy(hlc->builder, copy, alignment, original, alignment,
+                    const_u32(hlc, LLVMABISizeOfType(LLVMGetModuleDataLayout(hlc->module), type)));
+    return copy;
+}
+
 const char *struct_arg_name(struct hlc *hlc, LLVMValueRef kernel, unsigned index)
 {
     return arena_printf(&hlc->arena, "%s.kernarg.%u", name_of(kernel), index);

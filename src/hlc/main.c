@@ -1,7 +1,7 @@
-/* halyard-hlc [--name FILE] [--emit brig|hsail] -- BUILD-OPTIONS...
+/* halyard-hlc [--name FILE] [--emit brig|hsail] [--as program|object] [--header SIZE:NAME]... -- OPTIONS...
  *
- * Reads OpenCL C on standard input, and writes the module to standard output, the log to standard
- * error, and the paths of included files to descriptor 3 if that is open.
+ * Reads OpenCL C on standard input, followed by the text of each header. Writes the module to standard
+ * output, the log to standard error, and the paths of included files to descriptor 3 if that is open.
  */
 #include "hlc/hlc.h"
 #include "hsail/brig.h"
@@ -43,13 +43,15 @@ static bool compile(struct run *run)
     struct clang_job job;
 
     hlc->include_folder = beside_program(hlc, "include");
-    if (!read_source(run) || !clang_start(hlc, &run->source, &job))
+    if (!read_source(run) || !take_headers(hlc, &run->source) || !clang_start(hlc, &run->source, &job))
         return false;
     hlc->context = LLVMContextCreate();
     hlc->builder = LLVMCreateBuilderInContext(hlc->context);
     bool has_libraries = open_libraries(hlc); /* while clang works */
     if (!clang_finish(hlc, &job, &run->includes) || !has_libraries || !open_half_library(hlc))
         return false;
+    if (hlc->options.is_object)
+        find_exports(hlc);
     rename_builtins(hlc);
     if (!check_recursion(hlc) || !lower_printf(hlc))
         return false;

@@ -344,3 +344,10 @@ struct value load_value(struct selector *s, struct scalar address, LLVMTypeRef t
                type, result.scalars);
     return result;
 }
+
+void store_value(struct selector *s, struct scalar address, LLVMTypeRef type, struct value value)
+{
+    struct access access = {
+        .address = address, .alignment = LLVMABIAlignmentOfType(s->layout, type), .is_store = true};
+    move_value(s, access, type, value.scalars);
+}

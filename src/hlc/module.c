@@ -8,13 +8,9 @@
 enum { MAX_NAME = 900, MAX_ALIGNMENT = 256 };
 #define MAX_VARIABLE_SIZE (UINT64_C(1) << 31)
 
-/* kernellib reads these by their symbols. */
-static const struct {
-    enum arg_kind kind;
-    const char *symbol, *dimension;
-} hidden_args[] = {
-    {ARG_GLOBAL_OFFSET, "%global..offset", "[3]"},
-    {ARG_PRINTF_BUFFER, "%printf..buffer", ""},
+const struct hidden_arg hidden_args[HIDDEN_ARG_COUNT] = {
+    {ARG_GLOBAL_OFFSET, "%global..offset", 3},
+    {ARG_PRINTF_BUFFER, "%printf..buffer", 1},
 };
 
 /* A name that HSAIL can spell stays as it is, if it is unique. Any other is told apart by its number, after
@@ -159,18 +155,37 @@ static bool write_variable(struct initializer init, LLVMValueRef variable, struc
     if (!check_variable(hlc, loc, source_name(hlc, variable), size, alignment))
         return false;
     init.holder = map_get(init.symbols, variable);
-    init.bytes = arena_alloc(&hlc->arena, size, 1);
+    bool is_blank = LLVMIsNull(LLVMGetInitializer(variable)) && !LLVMIsGlobalConstant(variable);
+    init.bytes = is_blank ? NULL : arena_alloc(&hlc->arena, size, 1);
     if (!write_constant(&init, 0, LLVMGetInitializer(variable)))
         return diag_error(&hlc->diag, loc,
                           "the initial value of '%s' cannot be worked out when the program is loaded",
                           source_name(hlc, variable));
 
-    text_printf(out, "align(%u) %sglobal_u8 %s[%" PRIu64 "] = u8[](", alignment,
-                LLVMIsGlobalConstant(variable) ? "const " : "", init.holder, size);
-    for (uint64_t i = 0; i < size; i++)
+    if (is_exported(hlc, variable))
+        text_printf(out, "prog align(%d) ", MAX_ALIGNMENT);
+    else
+        text_printf(out, "align(%u) %s", alignment, LLVMIsGlobalConstant(variable) ? "const " : "");
+    text_printf(out, "global_u8 %s[%" PRIu64 "]%s", init.holder, size, is_blank ? "" : " = u8[](");
+    for (uint64_t i = 0; !is_blank && i < size; i++)
         text_printf(out, "%s%s%u", i ? "," : "", i % 24 ? " " : "\n    ", init.bytes[i]);
-    text_puts(out, ");\n");
+    text_puts(out, is_blank ? ";\n" : ");\n");
     return true;
+}
+
+/* A declaration and its definition must agree, so what is linked has the largest alignment and no const. */
+static const char *variable_symbol(struct hlc *hlc, LLVMValueRef variable, unsigned number, struct text *out)
+{
+    const char *section = LLVMGetSection(variable);
+
+    if (is_imported(hlc, variable))
+        text_printf(out, "decl prog align(%d) global_u8 %s[];\n", MAX_ALIGNMENT, linked_name(hlc, variable));
+    if (is_imported(hlc, variable) || is_exported(hlc, variable))
+        return linked_name(hlc, variable);
+    if (LLVMIsDeclaration(variable) || LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == SPACE_LOCAL ||
+        after_prefix(name_of(variable), "llvm.") || (section && strcmp(section, "llvm.metadata") == 0))
+        return NULL;
+    return legal_name(hlc, '&', name_of(variable), number, true);
 }
 
 static bool write_variables(struct hlc *hlc, struct map *symbols, unsigned *name_count, struct text *out)
@@ -179,13 +194,9 @@ static bool write_variables(struct hlc *hlc, struct map *symbols, unsigned *name
     bool is_written = true;
 
     FOR_EACH_GLOBAL (variable, hlc->module)
-        if (!LLVMIsDeclaration(variable) && LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) != SPACE_LOCAL &&
-            !after_prefix(name_of(variable), "llvm.") &&
-            strcmp(LLVMGetSection(variable) ? LLVMGetSection(variable) : "", "llvm.metadata") != 0)
-            map_put(&hlc->arena, symbols, variable,
-                    (void *)legal_name(hlc, '&', name_of(variable), (*name_count)++, true));
+        map_put(&hlc->arena, symbols, variable, (void *)variable_symbol(hlc, variable, (*name_count)++, out));
     FOR_EACH_GLOBAL (variable, hlc->module)
-        if (is_written && map_get(symbols, variable))
+        if (is_written && map_get(symbols, variable) && !LLVMIsDeclaration(variable))
             is_written =
                 write_variable((struct initializer){hlc, symbols, .addresses = &addresses}, variable, out);
     text_puts(out, text_string(&addresses));
@@ -340,7 +351,8 @@ static void write_kernel(struct selector *s, const char *symbol, struct text *ou
     for (size_t i = 0; i < COUNT_OF(hidden_args); i++) {
         if (!mentions(&s->code, hidden_args[i].symbol))
             continue;
-        text_printf(out, "%skernarg_u64 %s%s", separator, hidden_args[i].symbol, hidden_args[i].dimension);
+        text_printf(out, "%skernarg_u64 %s%s", separator, hidden_args[i].symbol,
+                    hidden_args[i].word_count > 1 ? TEXT(s, "[%u]", hidden_args[i].word_count) : "");
         text_printf(&pragmas, "    pragma \"halyard.arg\", \"%s\";\n",
                     abi_arg_kind_word(hidden_args[i].kind));
         separator = ",\n    ";
@@ -379,6 +391,37 @@ static void check_warp_size(struct selector *s)
                name_of(s->kernel), lanes, MIN_WARP_SIZE, MAX_WARP_SIZE);
 }
 
+static struct selector selector_for(struct hlc *hlc, LLVMValueRef function, const struct map *symbols)
+{
+    return (struct selector){.hlc = hlc,
+                             .layout = LLVMGetModuleDataLayout(hlc->module),
+                             .kernel = function,
+                             .code = {.arena = &hlc->arena, .loc = loc_of(hlc, function)},
+                             .symbols = symbols};
+}
+
+static void declare_function(struct selector s, struct text *out)
+{
+    text_puts(out, "\ndecl ");
+    write_signature(&s, s.kernel, out);
+    text_puts(out, ";\n");
+}
+
+static void define_function(struct selector s, struct text *out)
+{
+    s.is_function = true;
+    select_kernel(&s);
+    if (!s.has_failed) {
+        text_puts(out, "\n");
+        write_signature(&s, s.kernel, out);
+        text_printf(out, "\n{\n%s", text_string(&s.variables));
+        code_print(&s.code, out);
+        text_puts(out, "};\n");
+    }
+    out->failed |= s.variables.failed;
+    text_free(&s.variables);
+}
+
 bool write_module(struct hlc *hlc, struct text *out)
 {
     struct map symbols = {0};
@@ -389,14 +432,13 @@ bool write_module(struct hlc *hlc, struct text *out)
     write_samplers(hlc, out);
     if (!write_variables(hlc, &symbols, &name_count, out))
         return false;
+    FOR_EACH_FUNCTION (function, hlc->module)
+        if (is_imported(hlc, function))
+            declare_function(selector_for(hlc, function, &symbols), out);
     FOR_EACH_FUNCTION (kernel, hlc->module) {
         if (!is_kernel(kernel))
             continue;
-        struct selector s = {.hlc = hlc,
-                             .layout = LLVMGetModuleDataLayout(hlc->module),
-                             .kernel = kernel,
-                             .code = {.arena = &hlc->arena, .loc = loc_of(hlc, kernel)},
-                             .symbols = &symbols};
+        struct selector s = selector_for(hlc, kernel, &symbols);
         check_arg_types(&s);
         check_warp_size(&s);
         select_kernel(&s);
@@ -404,5 +446,8 @@ bool write_module(struct hlc *hlc, struct text *out)
             write_kernel(&s, legal_name(hlc, '&', name_of(kernel), name_count++, true), out);
         text_free(&s.variables);
     }
+    FOR_EACH_FUNCTION (function, hlc->module) /* kernels too, as one may call another */
+        if (is_exported(hlc, function) && !hlc->diag.error_count)
+            define_function(selector_for(hlc, function, &symbols), out);
     return hlc->diag.error_count == 0;
 }

@@ -97,7 +97,7 @@ static bool has_fence(LLVMModuleRef module)
 static void prepare_to_inline(struct hlc *hlc)
 {
     /* To LLVM, `restrict` also says that no other work-item writes there, even across a barrier. */
-    bool keeps_restrict = !has_fence(hlc->module);
+    bool keeps_restrict = !has_fence(hlc->module) && !hlc->options.is_object;
 
     FOR_EACH_FUNCTION (function, hlc->module) {
         if (after_prefix(name_of(function), INSTRUCTION_PREFIX))
@@ -106,7 +106,8 @@ static void prepare_to_inline(struct hlc *hlc)
             add_attribute(function, "nomerge"); /* two calls made into one would have no line */
         if (LLVMIsDeclaration(function))
             continue;
-        LLVMSetLinkage(function, is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
+        LLVMSetLinkage(function, is_kernel(function) || is_exported(hlc, function) ? LLVMExternalLinkage
+                                                                                   : LLVMInternalLinkage);
         remove_attribute(function, "optnone");
         remove_attribute(function, "noinline");
         add_attribute(function, "alwaysinline");
@@ -115,7 +116,8 @@ static void prepare_to_inline(struct hlc *hlc)
         defer_to_callees(function);
     }
     FOR_EACH_GLOBAL (global, hlc->module)
-        if (!LLVMIsDeclaration(global) && !after_prefix(name_of(global), "llvm."))
+        if (!LLVMIsDeclaration(global) && !is_exported(hlc, global) &&
+            !after_prefix(name_of(global), "llvm."))
             LLVMSetLinkage(global, LLVMInternalLinkage);
 }
 
@@ -127,18 +129,13 @@ static void copy_struct_args(struct hlc *hlc, LLVMValueRef kernel)
         LLVMTypeRef type = by_value_type(kernel, i);
         if (!type)
             continue;
-        unsigned alignment = by_value_alignment(kernel, i);
         LLVMValueRef original =
             LLVMAddGlobalInAddressSpace(hlc->module, type, struct_arg_name(hlc, kernel, i), SPACE_KERNARG);
         LLVMSetGlobalConstant(original, true);
-        LLVMSetAlignment(original, alignment);
+        LLVMSetAlignment(original, by_value_alignment(kernel, i));
 
-        build_before(hlc, first_instruction(kernel));
-        LLVMValueRef copy = LLVMBuildAlloca(hlc->builder, type, name_of(LLVMGetParam(kernel, i)));
-        LLVMSetAlignment(copy, alignment);
-        LLVMReplaceAllUsesWith(LLVMGetParam(kernel, i), copy);
-        LLVMBuildMemCpy(hlc->builder, copy, alignment, original, alignment,
-                        const_u32(hlc, LLVMABISizeOfType(LLVMGetModuleDataLayout(hlc->module), type)));
+        LLVMReplaceAllUsesWith(LLVMGetParam(kernel, i),
+                               build_struct_copy(hlc, kernel, i, original, first_instruction(kernel)));
     }
 }
 
@@ -227,9 +224,11 @@ bool optimize(struct hlc *hlc)
     prepare_to_inline(hlc);
     if (!run_passes(hlc, INLINE) || !evaluate_constructors(hlc))
         return false;
-    FOR_EACH_FUNCTION (function, hlc->module)
+    FOR_EACH_FUNCTION (function, hlc->module) {
+        copy_passed_structs(hlc, function);
         if (is_kernel(function))
             copy_struct_args(hlc, function);
+    }
     return unroll_marked_loops(hlc) && run_passes(hlc, SIMPLIFY) && run_passes(hlc, UNROLL) &&
            unroll_for_arrays(hlc) && run_passes(hlc, FINISH);
 }

@@ -1,6 +1,7 @@
 /* Our own command line, and OpenCL's build options. Only what is listed here reaches clang. */
 #include "hlc/hlc.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -83,22 +84,43 @@ static bool parse_build_options(struct hlc *hlc, char **next, char **end)
     return true;
 }
 
+static bool add_header(struct hlc *hlc, const char *value)
+{
+    char *colon = NULL;
+    size_t size = strtoull(value, &colon, 10);
+    if (*colon != ':' || !colon[1])
+        return false;
+    VEC_PUSH(&hlc->arena, hlc->options.headers, (struct header){.name = colon + 1, .size = size});
+    return true;
+}
+
+static bool choose(const char *value, const char *no, const char *yes, bool *choice)
+{
+    *choice = strcmp(value, yes) == 0;
+    return *choice || strcmp(value, no) == 0;
+}
+
+static bool parse_own_option(struct hlc *hlc, const char *option, const char *value)
+{
+    if (strcmp(option, "--emit") == 0)
+        return choose(value, "brig", "hsail", &hlc->options.emits_text);
+    if (strcmp(option, "--as") == 0)
+        return choose(value, "program", "object", &hlc->options.is_object);
+    if (strcmp(option, "--header") == 0)
+        return add_header(hlc, value);
+    hlc->options.name = value;
+    return strcmp(option, "--name") == 0 && *value;
+}
+
 bool parse_options(struct hlc *hlc, int argc, char **argv)
 {
+    int next = 1;
+
     hlc->options.name = "<source>";
-    for (int i = 1; i < argc; i += 2) {
-        const char *value = i + 1 < argc ? argv[i + 1] : "";
-        if (strcmp(argv[i], "--") == 0)
-            return parse_build_options(hlc, argv + i + 1, argv + argc);
-        if (strcmp(argv[i], "--name") == 0 && *value)
-            hlc->options.name = value;
-        else if (strcmp(argv[i], "--emit") == 0 &&
-                 (strcmp(value, "hsail") == 0 || strcmp(value, "brig") == 0))
-            hlc->options.emits_text = strcmp(value, "hsail") == 0;
-        else
-            return diag_error(
-                &hlc->diag, NO_LOC,
-                "usage: halyard-hlc [--name FILE] [--emit brig|hsail] -- BUILD-OPTIONS... <SOURCE");
-    }
-    return parse_build_options(hlc, argv, argv);
+    for (; next < argc && strcmp(argv[next], "--") != 0; next += 2)
+        if (next + 1 == argc || !parse_own_option(hlc, argv[next], argv[next + 1]))
+            return diag_error(&hlc->diag, NO_LOC,
+                              "usage: halyard-hlc [--name FILE] [--emit brig|hsail] [--as program|object] "
+                              "[--header SIZE:NAME]... -- BUILD-OPTIONS... <SOURCE");
+    return parse_build_options(hlc, argv + MIN(next + 1, argc), argv + argc);
 }

@@ -9,10 +9,13 @@ enum { CLASS_ANY, CLASS_CONSTANT, CLASS_UNRESTRICTED, CLASS_FIRST_RESTRICTED, CL
 
 enum segment default_segment(const struct selector *s, LLVMTypeRef pointer_type)
 {
+    /* An object may be linked with one whose language has generic pointers. */
+    bool is_generic = s->hlc->options.language->has_generic_space || s->hlc->options.is_object;
+
     switch (LLVMGetPointerAddressSpace(pointer_type)) {
-    case SPACE_PRIVATE: return s->hlc->options.language->has_generic_space ? SEGMENT_FLAT : SEGMENT_PRIVATE;
+    case SPACE_PRIVATE: return is_generic ? SEGMENT_FLAT : SEGMENT_PRIVATE;
     case SPACE_LOCAL: return SEGMENT_GROUP;
-    case SPACE_KERNARG: return SEGMENT_KERNARG;
+    case SPACE_KERNARG: return s->is_function ? SEGMENT_FLAT : SEGMENT_KERNARG;
     default: return SEGMENT_GLOBAL;
     }
 }
@@ -97,7 +100,8 @@ static void classify_args(struct selector *s)
 
 void find_origins(struct selector *s)
 {
-    classify_args(s);
+    if (!s->is_function)
+        classify_args(s);
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         FOR_EACH_INSTRUCTION (inst, s->kernel) {

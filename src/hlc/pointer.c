@@ -10,7 +10,7 @@ const char *segment_suffix(enum segment segment)
 {
     static const char *const suffixes[] = {
         [SEGMENT_PRIVATE] = "_private", [SEGMENT_GROUP] = "_group", [SEGMENT_GLOBAL] = "_global",
-        [SEGMENT_KERNARG] = "_kernarg", [SEGMENT_FLAT] = "",
+        [SEGMENT_KERNARG] = "_kernarg", [SEGMENT_ARG] = "_arg",     [SEGMENT_FLAT] = "",
     };
     return suffixes[segment];
 }

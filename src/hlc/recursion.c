@@ -19,7 +19,7 @@ bool check_recursion(struct hlc *hlc)
     VEC(struct visit *) path = {0};
 
     FOR_EACH_FUNCTION (kernel, hlc->module) {
-        if (is_kernel(kernel))
+        if (is_kernel(kernel) || is_exported(hlc, kernel))
             VEC_PUSH(&hlc->arena, path, start_visit(hlc, &visits, kernel));
         while (path.count) {
             LLVMValueRef inst = VEC_LAST(path)->next;

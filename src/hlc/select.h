@@ -8,8 +8,17 @@
 
 #include "hlc/code.h"
 #include "hlc/hlc.h"
+#include "hsail/abi.h"
 
-enum segment { SEGMENT_NONE, SEGMENT_PRIVATE, SEGMENT_GROUP, SEGMENT_GLOBAL, SEGMENT_KERNARG, SEGMENT_FLAT };
+enum segment {
+    SEGMENT_NONE,
+    SEGMENT_PRIVATE,
+    SEGMENT_GROUP,
+    SEGMENT_GLOBAL,
+    SEGMENT_KERNARG,
+    SEGMENT_ARG,
+    SEGMENT_FLAT
+};
 
 /* What a pointer may point into. */
 struct origin {
@@ -46,6 +55,7 @@ struct selector {
     struct hlc *hlc;
     LLVMTargetDataRef layout;
     LLVMValueRef kernel;
+    bool is_function; /* it is written as a function for other modules to call, and need not be a kernel */
     struct code code;
     struct map values;         /* to struct value */
     struct map origins;        /* to struct origin */
@@ -54,6 +64,21 @@ struct selector {
     unsigned variable_count;
     bool has_failed;
 };
+
+/* kernellib reads these by their symbols. */
+enum { HIDDEN_ARG_COUNT = 2 };
+extern const struct hidden_arg {
+    enum arg_kind kind;
+    const char *symbol;
+    unsigned word_count;
+} hidden_args[HIDDEN_ARG_COUNT];
+
+/* function.c */
+const char *linked_name(struct hlc *hlc, LLVMValueRef value);
+void write_signature(struct selector *s, LLVMValueRef function, struct text *out);
+struct value load_formal(struct selector *s, unsigned index);
+void store_result(struct selector *s, LLVMValueRef value);
+struct value select_external_call(struct selector *s, LLVMValueRef call);
 
 /* module.c */
 const char *legal_name(struct hlc *hlc, char sigil, const char *name, unsigned number, bool is_unique);
@@ -142,6 +167,8 @@ struct scalar select_float(struct selector *s, LLVMValueRef inst, unsigned lane)
 
 /* memory.c */
 struct value load_value(struct selector *s, struct scalar address, LLVMTypeRef type); /* naturally aligned */
+void store_value(struct selector *s, struct scalar address, LLVMTypeRef type,
+                 struct value value); /* likewise */
 struct value select_load(struct selector *s, LLVMValueRef inst);
 void select_store(struct selector *s, LLVMValueRef inst);
 struct value select_atomic(struct selector *s, LLVMValueRef inst);

@@ -71,7 +71,7 @@ static bool make_key(const struct hyrt_source *source, const struct text *option
         cache_key(options->chars, options->length),
         cache_key(here, strlen(here)),
         cache_key(HALYARD_VERSION, sizeof HALYARD_VERSION),
-        {.low = compiler_stamp()},
+        {.low = compiler_stamp(), .high = source->is_object},
     };
     *key = cache_key(parts, sizeof parts);
     return true;
@@ -143,7 +143,8 @@ static enum hyrt_status compile(const struct hyrt_source *source, const struct t
                                 struct hlc_result *result)
 {
     struct cache_key key;
-    bool may_cache = !source->includes && cache_is_repeatable(source->text, source->size) &&
+    bool may_cache = !source->includes && !source->header_count &&
+                     cache_is_repeatable(source->text, source->size) &&
                      cache_is_repeatable(options->chars, options->length) && make_key(source, options, &key);
     if (may_cache && cache_load(key, &result->brig, &result->log))
         return HYRT_OK;

@@ -157,6 +157,11 @@ enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const st
     return status;
 }
 
+size_t hyrt_executable_data_size(const struct hyrt_executable *executable)
+{
+    return executable->program->data_size;
+}
+
 void hyrt_executable_retain(struct hyrt_executable *executable)
 {
     executable->references++;

@@ -47,19 +47,27 @@ static int open_memory_file(void)
     return moved;
 }
 
-/* These three return 0 or an errno value. */
-static int open_files(int fds[FD_COUNT], const struct hyrt_source *source)
+/* These four return 0 or an errno value. */
+static int append_text(int fd, const struct hyrt_source *source)
 {
-    for (int i = 0; i < FD_COUNT; i++)
-        if ((fds[i] = open_memory_file()) < 0)
-            return errno;
     for (size_t at = 0; at < source->size;) {
-        ssize_t put = pwrite(fds[SOURCE_FD], source->text + at, source->size - at, (off_t)at);
+        ssize_t put = write(fd, source->text + at, source->size - at);
         if (put < 0 && errno != EINTR)
             return errno;
         at += (size_t)MAX(put, 0);
     }
     return 0;
+}
+
+static int open_files(int fds[FD_COUNT], const struct hyrt_source *source)
+{
+    for (int i = 0; i < FD_COUNT; i++)
+        if ((fds[i] = open_memory_file()) < 0)
+            return errno;
+    int error = append_text(fds[SOURCE_FD], source);
+    for (uint32_t i = 0; !error && i < source->header_count; i++)
+        error = append_text(fds[SOURCE_FD], &source->headers[i]);
+    return error || lseek(fds[SOURCE_FD], 0, SEEK_SET) == 0 ? error : errno;
 }
 
 static int spawn(pid_t *child, char **argv, const int fds[FD_COUNT])
@@ -83,24 +91,25 @@ static int spawn(pid_t *child, char **argv, const int fds[FD_COUNT])
     return error;
 }
 
-static int start(pid_t *child, char *path, const struct hyrt_source *source, const struct text *options,
+static int start(pid_t *child, const char *path, const struct hyrt_source *source, const struct text *options,
                  const int fds[FD_COUNT])
 {
-    enum { OWN_WORDS = 5 };
-    char **argv = (char **)calloc(options->length + OWN_WORDS, sizeof *argv);
-    if (!argv)
-        return ENOMEM;
+    struct text words = {0};
+    text_printf(&words, "%s%c--as%c%s%c", path, 0, 0, source->is_object ? "object" : "program", 0);
+    if (source->name)
+        text_printf(&words, "--name%c%s%c", 0, source->name, 0);
+    for (uint32_t i = 0; i < source->header_count; i++)
+        text_printf(&words, "--header%c%zu:%s%c", 0, source->headers[i].size, source->headers[i].name, 0);
+    list_add(&words, "--", strlen("--"));
+    text_append(&words, text_string(options), options->length);
+
+    char **argv = words.failed ? NULL : (char **)calloc(words.length + 1, sizeof *argv);
     size_t count = 0;
-    argv[count++] = path;
-    if (source->name) {
-        argv[count++] = "--name";
-        argv[count++] = (char *)source->name;
-    }
-    argv[count++] = "--";
-    for (const char *option = list_first(options); option; option = list_next(options, option))
-        argv[count++] = (char *)option;
-    int error = spawn(child, argv, fds);
+    for (const char *word = list_first(&words); argv && word; word = list_next(&words, word))
+        argv[count++] = (char *)word;
+    int error = argv ? spawn(child, argv, fds) : ENOMEM;
     free((void *)argv);
+    text_free(&words);
     return error;
 }
 

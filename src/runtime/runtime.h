@@ -121,6 +121,9 @@ struct hyrt_source {
     const char *options;          /* NULL, or build options in one string, with a shell's quoting */
     const char *const *arguments; /* NULL, or more of them, one to a string, up to a NULL */
     struct text *includes; /* if not NULL, gets the included paths, one to a line; the cache is not used */
+    bool is_object;        /* it will be linked with others, whose functions and variables it may use */
+    const struct hyrt_source *headers; /* an #include finds these first, by name; the cache is not used */
+    uint32_t header_count;
 };
 
 /* OpenCL C to BRIG, which is appended to `brig`, through the disk cache. The log gets warnings too.
@@ -154,6 +157,9 @@ enum hyrt_status hyrt_module_check(const struct hyrt_module *module, struct diag
 enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const struct hyrt_module *modules,
                                         uint32_t module_count, struct hyrt_executable **executable,
                                         struct diag *log);
+/* The bytes that its variables take. */
+size_t hyrt_executable_data_size(const struct hyrt_executable *executable);
+
 void hyrt_executable_retain(struct hyrt_executable *executable);
 void hyrt_executable_release(struct hyrt_executable *executable); /* NULL is allowed */
 

@@ -39,8 +39,7 @@ static const struct {
     FACT(CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, cl_version, CL_MAKE_VERSION(1, 0, 0)), /* 2021 does not fit */
     FACT(AVAILABLE, cl_bool, CL_TRUE),
     FACT(COMPILER_AVAILABLE, cl_bool, CL_TRUE),
-    FACT(LINKER_AVAILABLE, cl_bool, CL_FALSE),
-    FACT(CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, cl_version, CL_MAKE_VERSION(2021, 0, 0)),
+    FACT(LINKER_AVAILABLE, cl_bool, CL_TRUE),
     FACT(REFERENCE_COUNT, cl_uint, 1),
     FACT(MAX_PARAMETER_SIZE, size_t, MAX_PARAMETER_SIZE),
     FACT(MAX_CONSTANT_ARGS, cl_uint, MAX_PARAMETER_SIZE / sizeof(cl_mem)),

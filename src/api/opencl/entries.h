@@ -34,7 +34,7 @@
     X(EnqueueCopyImageToBuffer) X(EnqueueCopyBufferToImage) \
     X(CreateSampler) X(CreateSamplerWithProperties) X(RetainSampler) X(ReleaseSampler) X(GetSamplerInfo) \
     X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(RetainProgram) \
-    X(ReleaseProgram) X(GetProgramInfo) X(GetProgramBuildInfo) \
+    X(ReleaseProgram) X(CompileProgram) X(LinkProgram) X(GetProgramInfo) X(GetProgramBuildInfo) \
     X(CreateKernel) X(CreateKernelsInProgram) X(RetainKernel) X(ReleaseKernel) X(SetKernelArg) \
     X(SetKernelArgSVMPointer) X(SetKernelExecInfo) X(CloneKernel) X(GetKernelSubGroupInfo) \
     X(EnqueueNativeKernel) \
@@ -43,14 +43,14 @@
 /* What we do not offer, among the calls that return an object: unsupported.c has one function for each. */
 #define ICD_REFUSED_OBJECTS(X) \
     X(CreatePipe) \
-    X(CreateProgramWithBuiltInKernels) X(CreateProgramWithIL) X(LinkProgram) \
+    X(CreateProgramWithBuiltInKernels) X(CreateProgramWithIL) \
     X(CreateFromGLBuffer) X(CreateFromGLTexture) X(CreateFromGLTexture2D) X(CreateFromGLTexture3D) \
     X(CreateFromGLRenderbuffer) X(CreateEventFromGLsyncKHR) X(CreateFromEGLImageKHR) \
     X(CreateEventFromEGLSyncKHR)
 
 /* And among those that return an error code, by that code. */
 #define ICD_INVALID_OPERATIONS(X) \
-    X(SetCommandQueueProperty) X(CompileProgram) \
+    X(SetCommandQueueProperty) \
     X(SetDefaultDeviceCommandQueue) X(SetProgramReleaseCallback) X(SetProgramSpecializationConstant) \
     X(CreateSubDevicesEXT) X(RetainDeviceEXT) X(ReleaseDeviceEXT) \
     X(GetGLObjectInfo) X(GetGLTextureInfo) X(GetGLContextInfoKHR) X(EnqueueAcquireGLObjects) \

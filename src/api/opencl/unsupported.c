@@ -17,9 +17,6 @@ REFUSE(cl_mem, CreatePipe, CL_INVALID_OPERATION, cl_context context, cl_mem_flag
 REFUSE(cl_program, CreateProgramWithBuiltInKernels, CL_INVALID_VALUE, cl_context context, cl_uint device_count,
        const cl_device_id *devices, const char *names)
 REFUSE(cl_program, CreateProgramWithIL, CL_INVALID_OPERATION, cl_context context, const void *il, size_t size)
-REFUSE(cl_program, LinkProgram, CL_LINKER_NOT_AVAILABLE, cl_context context, cl_uint device_count,
-       const cl_device_id *devices, const char *options, cl_uint input_count, const cl_program *inputs,
-       void (*notify)(cl_program, void *), void *data)
 
 REFUSE(cl_mem, CreateFromGLBuffer, CL_INVALID_CONTEXT, cl_context context, cl_mem_flags flags, cl_GLuint buffer)
 REFUSE(cl_mem, CreateFromGLRenderbuffer, CL_INVALID_CONTEXT, cl_context context, cl_mem_flags flags,
