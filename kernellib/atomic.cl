@@ -45,3 +45,4 @@
 
 ATOMICS_IN(global)
 ATOMICS_IN(local)
+ATOMICS_IN(private) /* for generic pointers, which C++ may pass */

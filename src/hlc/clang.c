@@ -96,7 +96,7 @@ static int source_file(const char *name, const struct text *source)
 }
 
 /* Clang can declare builtins as they are used, which is five times faster than reading its full header.
- * But then the user's own overload of such a name hides all the others. */
+ * But then the user's own overload of such a name hides all the others. C++ needs no keyword to do so. */
 static bool may_overload(const struct text *source)
 {
     static const char word[] = "overloadable";
@@ -129,7 +129,7 @@ static bool spawn(struct hlc *hlc, struct clang_job *job)
 bool clang_start(struct hlc *hlc, const struct text *source, struct clang_job *job)
 {
     *job = (struct clang_job){.source = source_file(hlc->options.name, source),
-                              .has_full_header = may_overload(source)};
+                              .has_full_header = hlc->options.language->is_cxx || may_overload(source)};
     VEC_FOR_EACH (header, hlc->options.headers)
         job->has_full_header |= may_overload(&(struct text){(char *)header->text, .length = header->size});
     return spawn(hlc, job);

@@ -29,6 +29,7 @@ static const struct {
     {"-cl-finite-math-only", true},
     {"-cl-fast-relaxed-math", true},
     {"-cl-uniform-work-group-size", true},
+    {"-cl-no-signed-zeroes", false}, /* as OpenCL 1.2 spells it for the linker */
     {"-g", false},
     {"-cl-opt-disable", false},
     {"-cl-denorms-are-zero", false},
