@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { SAMPLES = 203 };
+enum { SAMPLES = 203, MOST_TEXELS = 256 /* of the geometries */ };
 
 static const struct geometry {
     const char *name;
@@ -87,7 +87,7 @@ static void check_load_and_store(const struct geometry *geometry, cl_image_forma
 {
     struct picture picture = picture_in(geometry, format);
     size_t size = texel_size(format), count = picture_bytes(&picture) / size;
-    uint32_t(*words)[4] = calloc(count, sizeof *words);
+    uint32_t words[MOST_TEXELS][4] = {0};
     double color[4];
 
     run("load", geometry, &picture, picture.size, words, NULL);
@@ -102,7 +102,6 @@ static void check_load_and_store(const struct geometry *geometry, cl_image_forma
     }
     run("store", geometry, &picture, picture.size, words, NULL);
     expect_picture(&picture);
-    free(words);
     free_picture(&picture);
 }
 
@@ -210,6 +209,31 @@ static void a_work_item_reads_what_it_wrote(void **state)
     free_picture(&picture);
 }
 
+static void neighbours_may_read_different_images(void **state)
+{
+    enum { ITEMS = 53 };
+    cl_kernel kernel = new_kernel(program, "either");
+    struct picture a = picture_in(plane, (cl_image_format){CL_RGB, CL_UNORM_SHORT_565});
+    struct picture b =
+        picture_in(&(struct geometry){"2d", plane->type, {3, 8, 1}}, (cl_image_format){CL_RGBA, CL_FLOAT});
+    uint32_t words[ITEMS][4];
+    cl_mem out = new_buffer(sizeof words, NULL);
+
+    set_buffer(kernel, 0, a.image);
+    set_buffer(kernel, 1, b.image);
+    set_buffer(kernel, 2, out);
+    launch(kernel, ITEMS, ITEMS);
+    read_buffer(out, sizeof words, words);
+    for (int i = 0; i < ITEMS; i++) {
+        double color[4];
+        sample_picture(i % 3 ? &a : &b, mirror, (float[3]){(float)i / 32, (float)(3 * i) / 32}, color);
+        expect_color(i % 3 ? &a : &b, words[ITEMS - 1 - i], color, 1e-6);
+    }
+    free_picture(&a);
+    free_picture(&b);
+    OK(clReleaseMemObject(out) | clReleaseKernel(kernel));
+}
+
 static void queries_describe_the_image(void **state)
 {
     cl_kernel kernel = new_kernel(program, "describe");
@@ -248,6 +272,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(constant_samplers_do_too),
         cmocka_unit_test(depths_are_read_and_written),
         cmocka_unit_test(a_work_item_reads_what_it_wrote),
+        cmocka_unit_test(neighbours_may_read_different_images),
         cmocka_unit_test(queries_describe_the_image),
     };
     folder = argc > 1 ? argv[1] : ".";

@@ -73,3 +73,14 @@ kernel void describe(image3d_t cube, global int *out, write_only image1d_array_t
     vstore4((int4)(get_image_dim(planes), get_image_array_size(planes), get_image_array_size(rows)), 1, out);
     vstore2((int2)(get_image_channel_order(cube), get_image_channel_data_type(cube)), 4, out);
 }
+
+/* Neighbours part ways, around a barrier, between images of different formats. */
+kernel void either(image2d_t a, image2d_t b, global float4 *out)
+{
+    local float4 shared[64];
+    int i = get_local_id(0);
+    float2 at = (float2)(i, 3 * i) / 32;
+    shared[i] = i % 3 ? read_imagef(a, mirror, at) : read_imagef(b, mirror, at);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = shared[get_local_size(0) - 1 - i];
+}
