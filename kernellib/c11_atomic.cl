@@ -46,15 +46,16 @@
     FORMS(T, atomic_fetch_##key, (volatile atomic_##T *p, Operand value), \
           return __atomic_fetch_##key((volatile T *)p, (T)value, order))
 
-#define INTEGER(T) \
-    MOVES(T, T) UPDATE(add, T, T) UPDATE(sub, T, T) UPDATE(and, T, T) UPDATE(or, T, T) UPDATE(xor, T, T) \
-    UPDATE(min, T, T) UPDATE(max, T, T)
+#define UPDATES(T, Operand) \
+    UPDATE(add, T, Operand) UPDATE(sub, T, Operand) UPDATE(and, T, Operand) UPDATE(or, T, Operand) \
+    UPDATE(xor, T, Operand) UPDATE(min, T, Operand) UPDATE(max, T, Operand)
+#define INTEGER(T) MOVES(T, T) UPDATES(T, T)
 
 INTEGER(int) INTEGER(uint) INTEGER(long) INTEGER(ulong)
 MOVES(float, uint) MOVES(double, ulong)
 
-/* atomic_uintptr_t, with a ptrdiff_t. */
-UPDATE(add, ulong, long) UPDATE(sub, ulong, long)
+/* atomic_intptr_t and atomic_uintptr_t also take an operand of the other sign. */
+UPDATES(ulong, long) UPDATES(long, ulong)
 
 FORMS(bool, atomic_flag_test_and_set, (volatile atomic_flag *p),
       return __atomic_exchange_n((volatile int *)p, 1, order) != 0)

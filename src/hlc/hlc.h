@@ -39,13 +39,14 @@ struct header {
 
 struct language {
     const char *name; /* as in -cl-std= */
-    bool has_generic_space, is_cxx;
+    bool has_generic_space, has_partial_groups, is_cxx;
 };
 
 struct options {
     const char *name; /* of the source, for messages */
     bool emits_text;
-    bool is_object; /* other modules will be linked with this one */
+    bool has_uniform_groups; /* the user promises so */
+    bool is_object;          /* other modules will be linked with this one */
     VEC(struct header) headers;
     const char *overlay; /* the option that shows them to clang; NULL if there are none */
     const struct language *language;

@@ -295,16 +295,6 @@ static const char *hinted_type(struct selector *s)
                 shape.count > 1 ? shape.count : 0);
 }
 
-/* Clang says so from OpenCL C 2.0 on, unless the option -cl-uniform-work-group-size is given. */
-static bool allows_partial_groups(LLVMValueRef kernel)
-{
-    static const char key[] = "uniform-work-group-size";
-    LLVMAttributeRef is_uniform =
-        LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex, key, sizeof key - 1);
-    unsigned length = 0;
-    return !is_uniform || *LLVMGetStringAttributeValue(is_uniform, &length) != 't';
-}
-
 static void write_attributes(struct selector *s, struct text *out)
 {
     enum { GROUP, WAVE };
@@ -321,7 +311,7 @@ static void write_attributes(struct selector *s, struct text *out)
     }
     if (*all)
         text_printf(out, "    pragma \"halyard.attributes\", \"%s\";\n", all + 1);
-    if (allows_partial_groups(s->kernel))
+    if (s->hlc->options.language->has_partial_groups && !s->hlc->options.has_uniform_groups)
         text_puts(out, "    pragma \"halyard.partial_groups\";\n");
     if (values[WAVE])
         text_printf(out, "    pragma \"halyard.wave\", %s;\n", values[WAVE]);

@@ -9,11 +9,11 @@ static const struct language languages[] = {
     {.name = "CL1.0"},
     {.name = "CL1.1"},
     {.name = "CL1.2"},
-    {.name = "CL2.0", .has_generic_space = true},
-    {.name = "CL3.0", .has_generic_space = true},
-    {.name = "CLC++", .has_generic_space = true, .is_cxx = true},
-    {.name = "CLC++1.0", .has_generic_space = true, .is_cxx = true},
-    {.name = "CLC++2021", .has_generic_space = true, .is_cxx = true},
+    {.name = "CL2.0", .has_generic_space = true, .has_partial_groups = true},
+    {.name = "CL3.0", .has_generic_space = true, .has_partial_groups = true},
+    {.name = "CLC++", .has_generic_space = true, .has_partial_groups = true, .is_cxx = true},
+    {.name = "CLC++1.0", .has_generic_space = true, .has_partial_groups = true, .is_cxx = true},
+    {.name = "CLC++2021", .has_generic_space = true, .has_partial_groups = true, .is_cxx = true},
 };
 
 static const struct {
@@ -28,7 +28,6 @@ static const struct {
     {"-cl-unsafe-math-optimizations", true},
     {"-cl-finite-math-only", true},
     {"-cl-fast-relaxed-math", true},
-    {"-cl-uniform-work-group-size", true},
     {"-cl-no-signed-zeroes", false}, /* as OpenCL 1.2 spells it for the linker */
     {"-g", false},
     {"-cl-opt-disable", false},
@@ -54,6 +53,10 @@ static bool parse_flag(struct hlc *hlc, const char *option)
     const char *language = after_prefix(option, "-cl-std=");
     if (language)
         return choose_language(hlc, language);
+    if (strcmp(option, "-cl-uniform-work-group-size") == 0) {
+        hlc->options.has_uniform_groups = true;
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         if (strcmp(option, flags[i].option) != 0)
             continue;

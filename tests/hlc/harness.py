@@ -10,16 +10,16 @@ HLC = os.environ["HLC"]
 
 
 def run_hlc(
-    source: str, *options: str, name: str = "input.cl", emit: str = "hsail"
+    source: str, *options: str, name: str = "input.cl", emit: str = "hsail", unit: str = "program"
 ) -> subprocess.CompletedProcess[bytes]:
-    command = [HLC, "--name", name, "--emit", emit, "--", *options]
+    command = [HLC, "--name", name, "--emit", emit, "--as", unit, "--", *options]
     return subprocess.run(command, input=source.encode(), capture_output=True, check=False)
 
 
 class CompilerTest(unittest.TestCase):
-    def compile(self, source: str, *options: str) -> str:
+    def compile(self, source: str, *options: str, unit: str = "program") -> str:
         """The HSAIL text, which the reference assembler has accepted."""
-        result = run_hlc(source, *options)
+        result = run_hlc(source, *options, unit=unit)
         self.assertEqual(result.returncode, 0, result.stderr.decode())
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "module.hsail")

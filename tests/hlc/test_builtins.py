@@ -1,4 +1,4 @@
-"""Every builtin that clang declares for OpenCL C 1.2, but for images, compiles to valid HSAIL.
+"""Every builtin that clang declares for OpenCL C 1.2 and 3.0, but for images, compiles to valid HSAIL.
 
 They are sampled, unless ALL_OVERLOADS is set.
 """
@@ -15,12 +15,17 @@ EXTENSIONS = ["fp16", "fp64", "int64_base_atomics", "int64_extended_atomics"] + 
 ]
 
 
-def declarations() -> list[tuple[str, str, list[str]]]:
+FEATURES = ["fp64", "generic_address_space", "atomic_order_acq_rel", "atomic_order_seq_cst"]
+
+
+def declarations(language: str) -> list[tuple[str, str, list[str]]]:
     """The result type, name and parameter types of each overload."""
     enabled = "-cl-ext=-all," + ",".join(f"+cl_khr_{name}" for name in EXTENSIONS)
+    enabled += "".join(f",+__opencl_c_{name}" for name in FEATURES)
     command = [
         os.environ["CLANG"],
-        "-cl-std=CL1.2",
+        f"-cl-std={language}",
+        "-D__opencl_c_atomic_scope_device",
         "-cl-no-stdinc",
         "--target=nvptx64",
         "-nogpulib",
@@ -50,7 +55,15 @@ def argument(kind: str, index: int) -> str:
         return "0"
     if "*" not in kind:
         return f"*(global {kind} *)(g + {128 * index})"
-    base = "g" if "global" in kind else "l" if "local" in kind else "c" if "constant" in kind else "p"
+    base = (
+        "g"
+        if "global" in kind or ("atomic" in kind and "local" not in kind)
+        else "l"
+        if "local" in kind
+        else "c"
+        if "constant" in kind
+        else "p"
+    )
     return f"({kind}){base}"
 
 
@@ -61,17 +74,31 @@ def kernel(number: int, result: str, name: str, parameters: list[str]) -> str:
 
 
 class Builtins(CompilerTest):
-    def test_overloads(self) -> None:
-        overloads = declarations()
-        self.assertGreater(len(overloads), 9000)
+    def check(self, overloads: list[tuple[str, str, list[str]]], scalar_step: int, prefix: str, *options: str) -> None:
         kernels = []
         for number, (result, name, parameters) in enumerate(overloads):
             is_scalar = not re.search(r"\d", result + "".join(parameters))
-            if "ALL_OVERLOADS" in os.environ or number % (3 if is_scalar else 47) == 0:
+            if "ALL_OVERLOADS" in os.environ or number % (scalar_step if is_scalar else 47) == 0:
                 kernels.append(kernel(number, result, name, parameters))
         for first in range(0, len(kernels), 500):
             with self.subTest(first=first):
-                self.compile("".join(kernels[first : first + 500]))
+                self.compile(prefix + "".join(kernels[first : first + 500]), *options)
+
+    def test_overloads(self) -> None:
+        overloads = declarations("CL1.2")
+        self.assertGreater(len(overloads), 9000)
+        self.check(overloads, 3, "")
+
+    def test_what_version_3_adds(self) -> None:
+        old = {repr(overload) for overload in declarations("CL1.2")}
+        added = [overload for overload in declarations("CL3.0") if repr(overload) not in old]
+        self.assertGreater(len(added), 1000)
+        self.check(
+            added,
+            7,
+            "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n// overloadable: read the full header\n",
+            "-cl-std=CL3.0",
+        )
 
 
 if __name__ == "__main__":

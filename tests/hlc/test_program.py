@@ -69,6 +69,24 @@ class Interface(CompilerTest):
             self.compile(path.read_text(), f"-I{KERNELS}", *build_options(path.read_text()))
         self.assertRegex(self.compile(crowded_kernel()[0]), r"ld_spill.*\n    cvt_b1_u32")
 
+    def test_reference_assembler_accepts_an_object(self) -> None:
+        source = """typedef struct { int a[3]; } S; S größe(S s, local char *l); extern constant int far[];
+            constant int *constant near = far + 1;
+            float4 look(read_only image2d_t image) { return read_imagef(image, (int2)get_global_id(0)); }
+            kernel void k(S s, local char *l) { printf("%d", größe(s, l).a[*near]); }"""
+        text = self.compile(source, unit="object")
+        self.assertIn("decl prog function &function..gr.c3.b6.c3.9fe(", text)
+        self.assertIn("prog function &function..k(", text)
+
+    def test_partial_groups_follow_the_language(self) -> None:
+        allowed = [("-cl-std=CL2.0",), ("-cl-std=CL3.0",), ("-cl-std=CLC++",)]
+        for options in [*allowed, (), ("-cl-std=CLC++", "-cl-uniform-work-group-size")]:
+            self.assertEqual("halyard.partial_groups" in self.compile(kernel(""), *options), options in allowed)
+
+    def test_a_constructor_that_cannot_run_is_refused(self) -> None:
+        source = "struct A { int id; A() : id(get_global_id(0)) {} } a;" + kernel("*p = a.id;")
+        self.assertIn("constructor of a program-scope object", self.refusal(source, "-cl-std=CLC++2021"))
+
     def test_any_name(self) -> None:
         long_name = "x" * 2000
         names = ("größe", "a$b", "__hsa_k", "barrier_", "ret", long_name)
