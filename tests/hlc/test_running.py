@@ -36,6 +36,21 @@ class Running(unittest.TestCase):
                     self.halyard("run", module, "--kernel", name, "--grid", "1", f"out:1:{out}", *scratch)
                     self.assertEqual(np.load(out)[0], 0, f"the check at that line of {path.name} failed")
 
+    def test_atomics_through_generic_pointers_from_many_items(self) -> None:
+        source = """kernel void k(global int *out) {
+            local atomic_int here;
+            atomic_int *places[] = {(global atomic_int *)out, &here};
+            atomic_int *p = places[get_global_linear_id() % 3 == 0];
+            if (get_local_linear_id() == 0) atomic_init(&here, 0);
+            work_group_barrier(CLK_LOCAL_MEM_FENCE);
+            for (int old = atomic_load(p); !atomic_compare_exchange_weak(p, &old, old + 1);) {}
+            work_group_barrier(CLK_LOCAL_MEM_FENCE);
+            if (get_local_linear_id() == 0) atomic_fetch_add((global atomic_int *)out + 1, atomic_load(&here));
+        }"""
+        out = self.folder / "out.npy"
+        self.run_source(source, "-cl-std=CL3.0", "--grid", "100,30", "--local", "24,4", f"out:2:{out}")
+        self.assertEqual(list(np.load(out)), [2000, 1000])
+
     def test_printf(self) -> None:
         source = r"""kernel void k(int n) {
             printf("%d %5.2f %s|%-4c|%v4hhd %#v2hlx %.1v3hlf %lu%%\n", n, 2.5f, n > 0 ? "yes" : "no", 'x',
