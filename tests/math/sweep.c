@@ -4,6 +4,7 @@
 
 #include "opencl/fixture.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -12,6 +13,47 @@ enum { BATCH = 1 << 16, RUN = 1 << 8 };
 static double reciprocal_root(double x)
 {
     return 1 / sqrt(x);
+}
+
+/* The fraction of a turn that 2^exponent radians leave over, in 128 bits. */
+static __uint128_t turns_in_power_of_two(int exponent)
+{
+    MPFR_DECL_INIT(turns, 320);
+    __uint128_t bits = 0;
+
+    mpfr_const_pi(turns, MPFR_RNDN);
+    mpfr_ui_div(turns, 1, turns, MPFR_RNDN);
+    mpfr_mul_2si(turns, turns, exponent - 1, MPFR_RNDN);
+    for (int i = 0; i < 4; i++) {
+        mpfr_frac(turns, turns, MPFR_RNDN);
+        mpfr_mul_2si(turns, turns, 32, MPFR_RNDN);
+        bits = bits << 32 | mpfr_get_ui(turns, MPFR_RNDZ);
+    }
+    return bits;
+}
+
+/* sin(x + quarters * pi/2) for a large positive float, which the C library is slow to reduce. */
+static double large_sine(double x, unsigned quarters)
+{
+    static __uint128_t turns_in_unit[FLT_MAX_EXP + 1];
+    int exponent = 0;
+    uint32_t mantissa = (uint32_t)(frexp(x, &exponent) * 0x1p24);
+
+    if (!turns_in_unit[exponent])
+        turns_in_unit[exponent] = turns_in_power_of_two(exponent - 24);
+    uint64_t turns = (uint64_t)(mantissa * turns_in_unit[exponent] >> 64) + ((uint64_t)quarters << 62);
+    double result = sin((double)(int64_t)(turns << 1) * (M_PI * 0x1p-64));
+    return (turns + (1ULL << 62)) >> 63 ? -result : result;
+}
+
+static double sine(double x)
+{
+    return x > 0x1p24 && isfinite(x) ? large_sine(x, 0) : sin(x);
+}
+
+static double cosine(double x)
+{
+    return x > 0x1p24 && isfinite(x) ? large_sine(x, 1) : cos(x);
 }
 
 /* The next term is 2^-40 of the first, and leaving it out saves a minute. */
@@ -32,8 +74,8 @@ static const struct swept {
     {"log", log, false},
     {"log2", log2, false},
     {"log10", log10, false},
-    {"sin", sin, true},
-    {"cos", cos, true},
+    {"sin", sine, true},
+    {"cos", cosine, true},
     {"rsqrt", reciprocal_root, false},
     {"erfc", erfc, false},
     {"tgamma", gamma_function, false},
