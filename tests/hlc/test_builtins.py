@@ -10,6 +10,7 @@ import unittest
 
 from harness import CompilerTest
 
+ENABLE_HALF = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
 EXTENSIONS = ["fp16", "fp64", "int64_base_atomics", "int64_extended_atomics"] + [
     f"{space}_int32_{kind}_atomics" for space in ("global", "local") for kind in ("base", "extended")
 ]
@@ -82,7 +83,7 @@ class Builtins(CompilerTest):
                 kernels.append(kernel(number, result, name, parameters))
         for first in range(0, len(kernels), 500):
             with self.subTest(first=first):
-                self.compile(prefix + "".join(kernels[first : first + 500]), *options)
+                self.compile(ENABLE_HALF + prefix + "".join(kernels[first : first + 500]), *options)
 
     def test_overloads(self) -> None:
         overloads = declarations("CL1.2")
@@ -96,7 +97,7 @@ class Builtins(CompilerTest):
         self.check(
             added,
             7,
-            "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n// overloadable: read the full header\n",
+            "// overloadable: read the full header\n",
             "-cl-std=CL3.0",
         )
 
