@@ -10,6 +10,7 @@ PEERS ?=
 build = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DHALYARD_TESTS=$(1) $(CMAKE_FLAGS) && cmake --build $(BUILD)
 # A build folder that has the tests keeps them.
 has_tests = $(if $(wildcard $(BUILD)/CTestTestfile.cmake),ON,OFF)
+ctest = ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error --timeout 300
 
 all:
 	@scripts/setup build
@@ -23,7 +24,13 @@ demo: all
 test:
 	@scripts/setup build test
 	@$(call build,ON)
-	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error --timeout 300 $(CTEST_FLAGS)
+	$(ctest) --label-exclude programs $(CTEST_FLAGS)
+
+# Debian's OpenCL programs, and all of piglit's OpenCL tests.
+test-programs:
+	@scripts/setup build test programs
+	@$(call build,ON)
+	$(ctest) --label-regex programs $(CTEST_FLAGS)
 
 bench: all
 	@cmake --build $(BUILD) --target yardstick twins finalizer
@@ -41,5 +48,5 @@ clean:
 	rm -rf $(BUILD)
 
 comma := ,
-.PHONY: all demo test bench lint clean
+.PHONY: all demo test test-programs bench lint clean
 .NOTPARALLEL:
