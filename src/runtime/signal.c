@@ -2,8 +2,12 @@
 
 #include <pthread.h>
 
+enum { CLASSES = 64, BUCKETS = 4093 };
+
 static pthread_mutex_t watch_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct watch *watches;
+/* A long chain of commands has a watch for each, so those on a single signal are found by its address. */
+static struct watch *single_watches[BUCKETS], *other_watches;
+static uint32_t single_count[CLASSES];
 static _Atomic uint64_t watched_classes; /* lets nearly every change of a signal pass the lock by */
 
 static void lock_watches(void)
@@ -26,9 +30,15 @@ static uint64_t class_bit(const struct hyrt_signal *signal)
     return UINT64_C(1) << key_class(signal);
 }
 
+static struct watch **bucket_of(const struct hyrt_signal *signal)
+{
+    return &single_watches[(uintptr_t)signal % BUCKETS];
+}
+
 bool watch_unless(struct watch *watch, struct hyrt_signal *const *signals, size_t count,
                   wait_condition *is_met, const void *context)
 {
+    watch->only = count == 1 ? signals[0] : NULL;
     watch->classes = 0;
     for (size_t i = 0; i < count; i++)
         if (signals[i])
@@ -38,28 +48,41 @@ bool watch_unless(struct watch *watch, struct hyrt_signal *const *signals, size_
     watched_classes |= watch->classes;
     bool must_wait = !is_met(context);
     if (must_wait) {
-        watch->next = watches;
-        watches = watch;
+        struct watch **list = watch->only ? bucket_of(watch->only) : &other_watches;
+        single_count[key_class(watch->only)] += watch->only != NULL;
+        watch->next = *list;
+        *list = watch;
     }
     unlock_watches();
     return must_wait;
 }
 
-static void fire_watches(uint64_t bit)
+/* Moves those that the signal may concern to `fired`, and counts them. */
+static uint32_t take_watches(struct watch **link, const struct hyrt_signal *signal, struct watch **fired)
 {
-    struct watch *fired = NULL;
-    lock_watches();
-    for (struct watch **link = &watches; *link;) {
+    uint32_t count = 0;
+    while (*link) {
         struct watch *watch = *link;
-        if (watch->classes & bit) {
+        if (watch->only ? watch->only == signal : watch->classes & class_bit(signal)) {
             *link = watch->next;
-            watch->next = fired;
-            fired = watch;
+            watch->next = *fired;
+            *fired = watch;
+            count++;
         } else {
             link = &watch->next;
         }
     }
-    watched_classes &= ~bit;
+    return count;
+}
+
+static void fire_watches(const struct hyrt_signal *signal)
+{
+    struct watch *fired = NULL;
+    lock_watches();
+    take_watches(&other_watches, signal, &fired);
+    single_count[key_class(signal)] -= take_watches(bucket_of(signal), signal, &fired);
+    if (!single_count[key_class(signal)])
+        watched_classes &= ~class_bit(signal);
     unlock_watches();
 
     while (fired) {
@@ -73,7 +96,7 @@ void hyrt_signal_changed(const struct hyrt_signal *signal)
 {
     wake_waiters(signal);
     if (watched_classes & class_bit(signal))
-        fire_watches(class_bit(signal));
+        fire_watches(signal);
 }
 
 void hyrt_signal_store(struct hyrt_signal *signal, int64_t value)

@@ -7,6 +7,7 @@ struct watch {
     /* Called once, by a thread that may have changed one of the signals. */
     void (*fire)(struct watch *watch);
     struct watch *next;
+    const struct hyrt_signal *only; /* NULL if there are several */
     uint64_t classes;
 };
 
