@@ -14,7 +14,7 @@
 
 enum { ROUNDS = 5, REPEATS = 3, SHORT_STAGES = 30, LONG_STAGES = 10 * SHORT_STAGES };
 
-/* From BRIG's bytes to native code: all that a build and a first launch do in the library. */
+/* From BRIG's bytes to the native code for whole tiles; not that for a ragged edge, nor mapping it. */
 struct trip {
     struct arena arena;
     struct text brig;

@@ -111,14 +111,20 @@ static struct variant *use_variant(struct dispatch *dispatch, const struct simt_
     return variant;
 }
 
-static simt_entry *contestant(struct dispatch *dispatch, const struct variant *chosen, unsigned who)
+static simt_entry *contestant(struct dispatch *dispatch, struct variant *chosen, unsigned who)
 {
     if (!who)
         return chosen->entry;
     struct simt_shape shape = chosen->shape;
     shape.width = chosen->rivals.widths[who - 1];
     const struct variant *rival = use_variant(dispatch, &shape);
-    return rival ? rival->entry : NULL;
+    if (rival)
+        return rival->entry;
+    /* The launch can do without it. */
+    dispatch->status = HYRT_OK;
+    diag_free(&dispatch->log);
+    chosen->trial.verdict = 1;
+    return chosen->entry;
 }
 
 /* Takes the winner for whole tiles, or holds the trial if it is time to. */
@@ -135,7 +141,7 @@ static void consider_rivals(struct dispatch *dispatch, struct variant *chosen)
         dispatch->job.count < TRIAL_LEAST_TILES)
         return;
     tiling->contestant_count = 1 + chosen->rivals.count;
-    for (unsigned who = 0; who < tiling->contestant_count && !dispatch->status; who++)
+    for (unsigned who = 0; who < tiling->contestant_count; who++)
         tiling->contestants[who] = contestant(dispatch, chosen, who);
 }
 
@@ -169,7 +175,7 @@ static bool plan_tiles(struct dispatch *dispatch)
         if (!edges && variant->rivals.count)
             consider_rivals(dispatch, variant);
     }
-    return !dispatch->status;
+    return true;
 }
 
 static void remember_time(struct dispatch *dispatch)
