@@ -1,6 +1,7 @@
 /* The order of the passes, and the choice among ways to slice a tile. */
 #include "ir/cfg.h"
 #include "ir/structure.h"
+#include "simt/pack.h"
 #include "simt/plan.h"
 
 /* False if the program nests too deeply. */
@@ -40,6 +41,33 @@ static void try_instead(struct plan *plan, const struct ir_func *lifted, struct 
     *plan = winner;
 }
 
+static bool stores_whole_vectors(const struct plan *plan)
+{
+    for (ir_ref ref = 1; ref < plan->fn->insts.count; ref++) {
+        const struct address *address = plan->values[ref].address;
+        if (address && ir_at(plan->fn, ref)->op == OP_STORE && address->bundle.count >= plan->machine.lanes)
+            return true;
+    }
+    return false;
+}
+
+/* Code that was written for a CPU may do best as it stands. Only the result can tell. */
+static bool try_own_vectors(struct plan *plan, const struct ir_func *lifted)
+{
+    struct plan alone = {.machine = plan->machine, .shape = plan->shape, .is_coroutine = plan->is_coroutine};
+    alone.shape.width = (struct simt_width){1, 1};
+    if (!make_plan(&alone, lifted, slice_tile(lifted->kernel, plan->shape, 1)) ||
+        !barriers_are_uniform(&alone))
+        return false;
+    struct ir_func *wide = widen(&alone, NULL);
+    ir_clean(wide);
+    if (!pack_own_vectors(wide, plan->machine.lanes) || !is_mostly_vector_accesses(wide))
+        return false;
+    alone.rivals = (struct simt_rivals){{{(uint8_t)plan->machine.lanes, 0}}, 1};
+    *plan = alone;
+    return true;
+}
+
 static bool make_best_plan(struct plan *plan, struct ir_func *lifted)
 {
     const struct ir_kernel *kernel = lifted->kernel;
@@ -56,7 +84,9 @@ static bool make_best_plan(struct plan *plan, struct ir_func *lifted)
         if (!make_plan(plan, lifted, slicing))
             return false;
     }
-    if (lanes == 1 || pinned.lanes || kernel->observes_wave || !plan->wastes_lanes)
+    if (lanes == 1 || pinned.lanes || kernel->observes_wave)
+        return true;
+    if ((stores_whole_vectors(plan) && try_own_vectors(plan, lifted)) || !plan->wastes_lanes)
         return true;
     if (slicing.is_flat && plan->shape.extent[0] > 1)
         try_instead(plan, lifted, slice_rows(plan->shape, lanes, lanes));
@@ -80,6 +110,8 @@ struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machi
         return failure;
     struct ir_func *wide = widen(&plan, observer.report);
     ir_clean(wide);
+    if (plan.slicing.lanes == 1)
+        pack_own_vectors(wide, machine.lanes);
     return observer.see(observer.context, "widening", wide)
                ? (struct simt_program){wide, plan.frame_size, plan.rivals}
                : failure;

@@ -344,6 +344,7 @@ static const struct statement_kind {
     {statement_table, 2, 0, 0},
     {statement_output, 16, 0, 0},
     {statement_record, 10, 0, 0},
+    {statement_own_vector, 10, 0, 0},
     {statement_update_in_loop, 4, HAS_LOOPS, REPEATS},
     {statement_single_writer, 2, HAS_BRANCHES, ONLY_IN_KERNEL},
     {statement_grid_stride, 5, HAS_LOOPS, REPEATS},

@@ -262,6 +262,7 @@ void store_digest(struct generator *g, const char *value);
 void statement_output(struct generator *g);
 void statement_store(struct generator *g);
 void statement_record(struct generator *g);
+void statement_own_vector(struct generator *g);
 void statement_update_in_loop(struct generator *g);
 void statement_single_writer(struct generator *g);
 void statement_grid_stride(struct generator *g);

@@ -14,7 +14,8 @@ uint32_t array_size(const struct array *array)
 
 static void choose_slots(struct generator *g, struct array *array, uint32_t owners)
 {
-    static const uint32_t sizes[] = {1, 1, 2, 2, 4, 4, 4, 8}, fields[] = {1, 1, 1, 2, 3, 3, 4, 4, 5, 8};
+    static const uint32_t sizes[] = {1, 1, 2, 2, 4, 4, 4, 8},
+                          fields[] = {1, 1, 1, 2, 3, 3, 4, 4, 5, 8, 9, 16, 18};
     enum value_type type = pick_type(g);
     array->content = type >= TYPE_F32 ? CONTENT_FLOATS : CONTENT_BITS;
     array->field_size = type == TYPE_I32 ? PICK_FROM(g, sizes) : type_bits(type) / 8;
@@ -32,7 +33,10 @@ static void choose_slots(struct generator *g, struct array *array, uint32_t owne
         array->layout = LAYOUT_RUN_TIME_RECORDS;
         array->fields = g->kernel.arguments.known[1];
     }
-    if (array->layout == LAYOUT_RECORDS && chance(g, array->segment == SEGMENT_PRIVATE ? 40 : 15)) {
+    if (array->layout == LAYOUT_RECORDS && array->fields > 8 && chance(g, 70)) {
+        array->content = CONTENT_BITS;
+        array->field_size = 4;
+    } else if (array->layout == LAYOUT_RECORDS && chance(g, array->segment == SEGMENT_PRIVATE ? 40 : 15)) {
         array->is_untyped = true;
         array->content = CONTENT_BITS;
         array->field_size = 8;

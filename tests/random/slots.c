@@ -185,6 +185,40 @@ void statement_record(struct generator *g)
     }
 }
 
+/* A work-item's own vector, worked on field by field. Now and then one field differs, or a store is in the
+ * way. */
+void statement_own_vector(struct generator *g)
+{
+    static const char *const operations[] = {"add_u32", "sub_u32", "mul_u32", "xor_b32",
+                                             "min_s32", "max_u32", "shl_u32", "shr_s32"};
+    const struct array *array = find_output(g, LAYOUT_RECORDS);
+    if (!array || array->content != CONTENT_BITS || array->field_size != 4 || array->fields < 8)
+        return;
+    const char *record = temporary(g, 64), *input = temporary(g, 64), *shared = temporary(g, 32), *values[16];
+    const char *operation = PICK_FROM(g, operations);
+    unsigned count = array->fields < 16 ? 8 : 16, shift = pick(g, array->fields - count + 1),
+             operand = pick(g, 4);
+    unsigned odd_one = pick(g, 4 * count), stored = 0, early = pick(g, 4 * count),
+             intruder = pick(g, 3 * count);
+
+    emit_code(g, "lda_global_u64 %s, %s", record,
+              element_address(g, array, own_slot(g, array), 4 * array->fields, 0));
+    emit_code(g, "lda_global_u64 %s, %s", input,
+              input_address(g, random_index(g, pick_index_bits(g)), 4, 64));
+    emit_code(g, "mov_b32 %s, <w>", shared);
+    for (unsigned i = 0; i < count; i++) {
+        values[i] = temporary(g, 32);
+        const char *others[] = {shared, "<u>", values[i], arena_printf(g->arena, "%u", 3 + i)};
+        emit_code(g, "ld_global_u32 %s, [%s+%u]; ld_global_u32 <u>, [%s+%u]; %s %s, %s, %s", values[i],
+                  record, 4 * i, input, 4 * i, i == odd_one ? "or_b32" : operation, values[i], values[i],
+                  others[operand]);
+        if (i == intruder)
+            emit_code(g, "st_global_u32 %s, [%s+%u]", shared, record, 4 * pick(g, count));
+        for (; (i == early || i == count - 1) && stored <= i; stored++)
+            emit_code(g, "st_global_u32 %s, [%s+%u]", values[stored], record, 4 * (shift + stored));
+    }
+}
+
 /* out[id] += ..., as a compiler that cannot rule out aliases leaves it. */
 void statement_update_in_loop(struct generator *g)
 {
