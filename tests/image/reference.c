@@ -80,7 +80,8 @@ static double decode_channel(cl_image_format format, uint32_t bits, unsigned wid
     if (format.image_channel_data_type == CL_FLOAT)
         return word_value(KIND_FLOAT, bits);
     if (format.image_channel_data_type == CL_HALF_FLOAT)
-        return cl_half_to_float((cl_half)bits);
+        /* Khronos's function overflows an int on a negative number. */
+        return copysignf(cl_half_to_float(bits & 0x7fff), bits & 0x8000 ? -1 : 1);
     double number = is_signed(format) ? (double)sign_extend(bits, width) : bits;
     return kind_of(format) ? number : fmax(-1, number / (double)low_bits(width - is_signed(format)));
 }
