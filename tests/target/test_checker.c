@@ -7,6 +7,7 @@ enum { A = 1, B, C, SUM, TOTAL };
 struct fixture {
     struct arena arena;
     struct mach_inst insts[5];
+    struct mach_phi no_phis[1];
     struct mach_block block;
     struct mach_func fn;
 };
@@ -19,7 +20,7 @@ static void allocate(struct fixture *f)
                                     {.def = C},
                                     {.def = SUM, .uses = {B, C}, .flags = MACH_TIED},
                                     {.def = TOTAL, .uses = {SUM, A}}}};
-    f->block = (struct mach_block){.insts = f->insts, .inst_count = COUNT_OF(f->insts)};
+    f->block = (struct mach_block){.phis = f->no_phis, .insts = f->insts, .inst_count = COUNT_OF(f->insts)};
     f->fn = (struct mach_func){&f->arena, .classes = {3}, .class_sizes = {8, 8, 8}, .blocks = &f->block,
                                .block_count = 1};
     for (mach_value value = 0; value <= TOTAL; value++)

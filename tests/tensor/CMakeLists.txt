@@ -13,7 +13,7 @@ target_link_libraries(tensor_scenes PRIVATE halyard_shared)
 add_library(tensor_numpy_bridge MODULE numpy_bridge.c)
 target_link_libraries(tensor_numpy_bridge PRIVATE halyard_shared)
 set_target_properties(tensor_numpy_bridge PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_test(NAME tensor_numpy COMMAND ${HALYARD_FOREIGN_ENVIRONMENT} ${HALYARD_PYTHON} -B
+add_test(NAME tensor_numpy COMMAND env ${HALYARD_FOREIGN_ENVIRONMENT} ${HALYARD_PYTHON} -B
                                    ${CMAKE_CURRENT_SOURCE_DIR}/test_numpy.py $<TARGET_FILE:tensor_numpy_bridge>)
 
 if(TARGET halyard-hlc)

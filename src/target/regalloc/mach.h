@@ -67,7 +67,7 @@ struct mach_phi {
 
 struct mach_block {
     struct mach_inst *insts;
-    struct mach_phi *phis;
+    struct mach_phi *phis; /* not NULL, even if there are none */
     const uint32_t *preds;
     uint32_t inst_count, phi_count, pred_count, succ_count;
     uint32_t succs[2], idom;
