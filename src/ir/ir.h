@@ -144,7 +144,7 @@ struct ir_access {
     uint8_t scope : 2;
     uint8_t is_signed : 1; /* a narrow load extends the sign */
     uint8_t
-        is_streaming : 1;    /* an aligned store of a whole vector that passes the caches by, until a FENCE */
+        is_streaming : 1;    /* an aligned store of a whole vector that passes the caches by, until a fence */
     uint8_t is_volatile : 1; /* never merged, moved or dropped */
 };
 

@@ -197,8 +197,5 @@ struct ir_func *widen(const struct plan *plan, struct simt_report *report)
     ir_ref next = ir_with_const(b, OP_ADD, w.tile[0], 1);
     ir_close_phi(b, w.tile[0], next);
     ir_end_loop(b, ir_binary(b, OP_NE, next, end));
-    if (plan->shape.streams)
-        ir_emit(b,
-                (struct ir_inst){.op = OP_FENCE, .access = {.order = IR_RELEASE, .scope = IR_SCOPE_SYSTEM}});
     return b->fn;
 }

@@ -43,6 +43,7 @@ struct tiling {
     uint32_t whole_count[3]; /* one less where the last tile is smaller */
     simt_entry *entries[TILE_KINDS];
     uint64_t frame_below, frame_above;
+    bool streams;
     struct trial *trial;                          /* of the code for whole tiles */
     simt_entry *contestants[1 + SIMT_MAX_RIVALS]; /* if it is under way */
     unsigned contestant_count;
@@ -96,6 +97,11 @@ static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t 
         trial_record(tiling->trial, ns, tiling->contestant_count);
     }
     run_with(dispatch, tiling->entries[0], first, count, unit);
+#ifdef __x86_64__
+    /* Here and not in the code, where a fence after each short row would cost more than streaming gains. */
+    if (tiling->streams)
+        __builtin_ia32_sfence();
+#endif
 }
 
 /* NULL if the dispatch has failed. */
@@ -105,6 +111,7 @@ static struct variant *use_variant(struct dispatch *dispatch, const struct simt_
     struct tiling *tiling = dispatch->state;
     struct variant *variant = variant_get(&kernel->variants, dispatch, cpu.target, shape);
     if (variant) {
+        tiling->streams |= variant->shape.streams != 0;
         tiling->frame_below = MAX(tiling->frame_below, variant->frame_below);
         tiling->frame_above = MAX(tiling->frame_above, variant->frame_above + dispatch->launch.group_size);
     }
