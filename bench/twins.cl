@@ -15,7 +15,7 @@ kernel void transpose(global const float *from, global float *to, int height, in
         to[(left + y) * height + top + x] = stage[x][y];
 }
 
-enum { ACROSS = 16, DOWN = 32, ROWS = 4, COLUMNS = 4, DEPTH = 64 };
+enum { ACROSS = 16, DOWN = 32, ROWS = 4, COLUMNS = 4, DEPTH = 128 };
 enum { HEIGHT = DOWN * ROWS, WIDTH = ACROSS * COLUMNS };
 
 /* Copies the tile at (top, left) of a matrix of height x width. */
