@@ -67,6 +67,7 @@ static void set_environment(struct platform *p)
     unsetenv("OCL_ICD_FILENAMES");
     setenv("OCL_ICD_VENDORS", folder, 1);
     setenv("XDG_CACHE_HOME", folder, 1);
+    setenv("HALYARD_CACHE_DIR", folder, 1);
     setenv("POCL_CACHE_DIR", folder, 1);
     setenv("CUDA_CACHE_PATH", folder, 1);
     for (char *s = p->settings ? strtok(p->settings, ",") : NULL; s; s = strtok(NULL, ","))
