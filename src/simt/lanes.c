@@ -6,7 +6,9 @@ ir_ref lanes_splat(struct lanes lanes, ir_ref x)
     if (ir_is_vector(type) || lanes.count == 1)
         return x;
     bool is_split = lanes_are_split(lanes, ir_vector(type, lanes.count));
-    ir_ref splat = ir_emit(lanes.b, (struct ir_inst){.op = OP_SPLAT, .type = ir_vector(type, lanes.count >> is_split), .args = {x}});
+    ir_ref splat = ir_emit(
+        lanes.b,
+        (struct ir_inst){.op = OP_SPLAT, .type = ir_vector(type, lanes.count >> is_split), .args = {x}});
     return is_split ? lanes_concat(lanes.b, splat, splat) : splat;
 }
 
@@ -16,13 +18,16 @@ ir_ref lanes_half(struct ir_builder *b, ir_ref x, unsigned which)
     ir_type type = ir_type_of(b->fn, x);
     if (!ir_is_vector(type))
         return x;
-    return ir_emit(b, (struct ir_inst){.op = OP_HALF, .type = ir_vector(type, ir_lanes(type) / 2), .args = {x}, .imm = which});
+    return ir_emit(
+        b, (struct ir_inst){
+               .op = OP_HALF, .type = ir_vector(type, ir_lanes(type) / 2), .args = {x}, .imm = which});
 }
 
 ir_ref lanes_concat(struct ir_builder *b, ir_ref low, ir_ref high)
 {
     ir_type type = ir_type_of(b->fn, low);
-    return ir_emit(b, (struct ir_inst){.op = OP_CONCAT, .type = ir_vector(type, 2 * ir_lanes(type)), .args = {low, high}});
+    return ir_emit(b, (struct ir_inst){
+                          .op = OP_CONCAT, .type = ir_vector(type, 2 * ir_lanes(type)), .args = {low, high}});
 }
 
 ir_ref lanes_ramp(struct lanes lanes, ir_type element, uint64_t first, uint64_t step)
@@ -104,8 +109,11 @@ ir_ref lanes_select(struct lanes lanes, ir_ref condition, ir_ref if_true, ir_ref
     if (ir_is_undef(fn, if_true) || ir_is_undef(fn, if_false))
         return ir_is_undef(fn, if_true) ? if_false : if_true;
     if (ir_element(type) != IR_BOOL)
-        return lanes_emit(lanes, (struct ir_inst){.op = OP_SELECT, .type = ir_element(type), .args = {condition, if_true, if_false}});
-    if (ir_is_vector(type) || ir_is_vector(ir_type_of(fn, condition)) || ir_is_vector(ir_type_of(fn, if_false))) {
+        return lanes_emit(lanes, (struct ir_inst){.op = OP_SELECT,
+                                                  .type = ir_element(type),
+                                                  .args = {condition, if_true, if_false}});
+    if (ir_is_vector(type) || ir_is_vector(ir_type_of(fn, condition)) ||
+        ir_is_vector(ir_type_of(fn, if_false))) {
         condition = lanes_splat(lanes, condition);
         if_true = lanes_splat(lanes, if_true);
         if_false = lanes_splat(lanes, if_false);
@@ -137,7 +145,10 @@ static struct ir_access scratch_access(ir_type type)
 ir_ref lanes_load(struct lanes lanes, ir_type type, ir_ref base, uint64_t offset)
 {
     if (!lanes_are_split(lanes, type))
-        return emit_access(lanes.b, (struct ir_inst){.op = OP_LOAD, .type = type, .args = {base}, .imm = offset, .access = scratch_access(type)});
+        return emit_access(
+            lanes.b,
+            (struct ir_inst){
+                .op = OP_LOAD, .type = type, .args = {base}, .imm = offset, .access = scratch_access(type)});
     ir_type half = ir_vector(type, lanes.count / 2);
     ir_ref low = lanes_load(lanes, half, base, offset);
     return lanes_concat(lanes.b, low, lanes_load(lanes, half, base, offset + 4 * (uint64_t)lanes.count));
@@ -147,11 +158,15 @@ void lanes_store(struct lanes lanes, ir_ref value, ir_ref base, uint64_t offset)
 {
     ir_type type = ir_type_of(lanes.b->fn, value);
     if (!lanes_are_split(lanes, type)) {
-        emit_access(lanes.b, (struct ir_inst){.op = OP_STORE, .args = {base, IR_NONE, value}, .imm = offset, .access = scratch_access(type)});
+        emit_access(lanes.b, (struct ir_inst){.op = OP_STORE,
+                                              .args = {base, IR_NONE, value},
+                                              .imm = offset,
+                                              .access = scratch_access(type)});
         return;
     }
     for (unsigned which = 0; which < 2; which++)
-        lanes_store(lanes, lanes_half(lanes.b, value, which), base, offset + 4 * (uint64_t)lanes.count * which);
+        lanes_store(lanes, lanes_half(lanes.b, value, which), base,
+                    offset + 4 * (uint64_t)lanes.count * which);
 }
 
 ir_ref lanes_merge(struct lanes lanes, ir_ref from_then, ir_ref from_else)

@@ -181,7 +181,7 @@ static bool pack_block(struct packer *p)
         if (!ir_is_pure(ir_at(p->fn, ref)))
             VEC_PUSH(p->fn->arena, effects, ref);
     }
-    if (writes < p->lanes)
+    if (!effects.items || writes < p->lanes)
         return false;
 
     bool any = false;

@@ -275,7 +275,7 @@ static bool holds_dense_records(const struct cover *cover)
 static void transfer_blocks(const struct cover *cover, struct anchor anchor, ir_ref mask, ir_ref values[])
 {
     const struct transfer *transfer = cover->transfer;
-    ir_ref blocks[MAX_BLOCKS];
+    ir_ref blocks[MAX_BLOCKS] = {IR_NONE};
     bool is_dense = holds_dense_records(cover);
     if (is_dense && transfer->is_store) {
         for (unsigned i = 0; i < cover->count; i++)
