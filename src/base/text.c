@@ -66,3 +66,11 @@ void text_free(struct text *text)
     free(text->chars);
     *text = (struct text){0};
 }
+
+uint32_t parse_count(const char **text, uint32_t limit)
+{
+    uint64_t count = 0;
+    for (; **text >= '0' && **text <= '9' && count <= limit; ++*text)
+        count = 10 * count + (uint64_t)(**text - '0');
+    return count <= limit ? (uint32_t)count : 0;
+}

@@ -20,6 +20,9 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 void text_free(struct text *text);
 
+/* Reads a decimal number from 1 to `limit`, and moves past it. 0 if there is none. */
+uint32_t parse_count(const char **text, uint32_t limit);
+
 static inline const char *text_string(const struct text *text)
 {
     return text->chars ? text->chars : "";

@@ -23,14 +23,6 @@ const char *setting(const char *name)
     return value && *value ? value : NULL;
 }
 
-uint32_t parse_count(const char **text, uint32_t limit)
-{
-    uint64_t count = 0;
-    for (; **text >= '0' && **text <= '9' && count <= limit; ++*text)
-        count = 10 * count + (uint64_t)(**text - '0');
-    return count <= limit ? (uint32_t)count : 0;
-}
-
 static enum hyrt_status open_host_agent(struct diag *log)
 {
     const char *device = setting("HALYARD_DEVICE"), *threads = setting("HALYARD_THREADS"), *rest = threads;

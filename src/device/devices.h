@@ -10,6 +10,3 @@ void interp_open(struct hyrt_agent *agent);
 
 /* The value of an environment variable, or NULL if it is unset or empty. */
 const char *setting(const char *name);
-
-/* Reads a decimal number from 1 to `limit`, and moves past it. 0 if there is none. */
-uint32_t parse_count(const char **text, uint32_t limit);

@@ -12,23 +12,15 @@ enum {
     WANTED_TILES = 16, /* for threads to share, where each work-item may be long */
 };
 
-static unsigned read_count(const char **text)
-{
-    unsigned count = 0;
-    for (; **text >= '0' && **text <= '9' && count <= WIDTH_LIMIT; ++*text)
-        count = 10 * count + (unsigned)(**text - '0');
-    return count <= WIDTH_LIMIT ? count : 0;
-}
-
 bool finalize_read_width(const char *text, struct simt_width *width, struct diag *diag)
 {
     *width = (struct simt_width){0};
     if (!text || !*text)
         return true;
     const char *rest = text;
-    width->lanes = (uint8_t)read_count(&rest);
+    width->lanes = (uint8_t)parse_count(&rest, WIDTH_LIMIT);
     if (width->lanes && *rest++ == 'x')
-        width->slices = (uint8_t)read_count(&rest);
+        width->slices = (uint8_t)parse_count(&rest, WIDTH_LIMIT);
     return (width->slices && !*rest) ||
            diag_error(diag, NO_LOC,
                       "HALYARD_WIDTH is '%s', but must be LANESxSLICES, such as 1x1 or 16x4, each at most %d",
