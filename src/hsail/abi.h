@@ -44,8 +44,9 @@ struct kernel_abi {
     uint32_t visible_count; /* without */
     bool is_described; /* pragmas give the kinds; otherwise (plain HSAIL) all but handles are ARG_VALUE */
     uint32_t kernarg_size, kernarg_alignment;
-    uint32_t required_group[3]; /* 0 if any will do */
-    uint32_t required_wave;     /* likewise */
+    uint32_t required_group[3];                        /* 0 if any will do */
+    uint32_t required_wave;                            /* likewise */
+    uint32_t detected_exceptions, breaking_exceptions; /* masks of BrigExceptionsMask */
     bool allows_partial_groups; /* OpenCL may launch it on a grid that its groups do not divide */
     const char *attributes;     /* as CL_KERNEL_ATTRIBUTES reports them */
 };
@@ -66,6 +67,10 @@ enum {
 
 /* The hints of this pragma, or 0 if it is some other one. */
 unsigned abi_read_hints(const struct brig_module *module, const BrigDirectivePragma *pragma);
+
+/* A signal's handle is the address of its 64-bit value. A user-mode queue's 64-bit indices lie this far
+ * from the start of its hsa_queue_t. */
+enum { QUEUE_WRITE_INDEX_AT = 64, QUEUE_READ_INDEX_AT = 128 };
 
 /* The kinds of item in a printf record. */
 enum printf_item { PRINTF_INTEGER = 1, PRINTF_FLOAT, PRINTF_STRING };

@@ -121,7 +121,7 @@ static bool enter_name(struct linker *linker, struct name_map *names, struct hsa
 
 static bool gather_symbol(struct linker *linker, struct unit *unit, const BrigBase *entry)
 {
-    struct hsail_definition symbol = {unit->module, entry, 0};
+    struct hsail_definition symbol = {.module = unit->module, .entry = entry};
     struct name_map *names = namespace_of(linker, unit, entry);
     bool is_data = as_data_variable(entry) != NULL, is_definition = symbol_is_definition(entry);
     if (is_data && !place_variable(linker, &symbol))
@@ -270,7 +270,7 @@ struct hsail_definition hsail_resolve(const struct hsail_program *program, const
         else
             high = middle;
     }
-    return (struct hsail_definition){module, brig_code(module, code_offset), 0};
+    return (struct hsail_definition){.module = module, .entry = brig_code(module, code_offset)};
 }
 
 static void write_initializers(struct unit *unit, uint8_t *data)

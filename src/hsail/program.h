@@ -10,6 +10,8 @@ struct hsail_definition {
     const struct brig_module *module;
     const BrigBase *entry; /* NULL for one that no module defines */
     uint64_t data_offset;  /* of a global or readonly variable, in the program's data */
+    bool is_imported; /* a variable that the host provides: `entry` declares it, and the data has its address
+                       */
 };
 
 struct hsail_kernel {
@@ -24,6 +26,8 @@ struct hsail_program {
     uint32_t module_count;
     const struct hsail_kernel *kernels; /* the defined ones, in order */
     uint32_t kernel_count;
+    const struct hsail_definition *indirect_functions; /* the code handle of each is 1 + its index */
+    uint32_t indirect_function_count;
     uint64_t data_size;
     uint32_t data_alignment;
     const struct hsail_symbols *symbols;

@@ -11,7 +11,8 @@ struct launch {
     uint32_t group[3];       /* the requested shape */
     uint32_t group_count[3]; /* partial groups too */
     uint32_t dimensions;
-    uint32_t group_size; /* bytes, static and dynamic together */
-    uint64_t cache_size; /* of the last level, in bytes; 0 if unknown */
-    uint32_t unit_count; /* threads that may run it */
+    uint32_t group_size;   /* bytes, static and dynamic together */
+    uint32_t private_size; /* bytes for each work-item, with its call stack */
+    uint64_t cache_size;   /* of the last level, in bytes; 0 if unknown */
+    uint32_t unit_count;   /* threads that may run it */
 };

@@ -75,7 +75,7 @@ uint32_t object_of(struct lifter *l, uint32_t code_offset)
     const BrigDirectiveVariable *named = brig_code(l->frame->module, code_offset);
     bool is_local =
         is_per_item(named) && named->linkage != BRIG_LINKAGE_PROGRAM && named->linkage != BRIG_LINKAGE_MODULE;
-    struct hsail_definition definition = {l->frame->module, &named->base, 0};
+    struct hsail_definition definition = {.module = l->frame->module, .entry = &named->base};
     if (!is_local)
         definition = hsail_resolve(l->program, l->frame->module, code_offset);
     if (!definition.entry) {
