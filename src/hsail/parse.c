@@ -137,6 +137,8 @@ static void parse_extension(struct parser *parser)
     BrigDirectiveExtension extension = {.base.kind = BRIG_KIND_DIRECTIVE_EXTENSION,
                                         .name = brig_write_bytes(&parser->writer, name)};
     emit(parser, &extension.base, place);
+    if (!extension_is_standard(name))
+        parser->unknown_extension = name;
 }
 
 static void parse_loc(struct parser *parser)
@@ -322,6 +324,17 @@ static void parse_label(struct parser *parser)
     declare(parser, name, emit(parser, &label.base, name.place), false);
 }
 
+static void fail_on_unknown_instruction(struct parser *parser)
+{
+    struct lexer *lexer = &parser->lexer;
+    if (parser->unknown_extension.length)
+        fail_at(lexer, lexer->token.place,
+                "'%.*s' is not a standard instruction, and the extension \"%.*s\" is not supported",
+                BRIG_PRINTF(lexer->token.text), BRIG_PRINTF(parser->unknown_extension));
+    fail_at(lexer, lexer->token.place, "there is no instruction '%.*s'",
+            BRIG_PRINTF(first_part(lexer->token.text)));
+}
+
 /* One that ends in a semicolon. */
 static void parse_body_statement(struct parser *parser)
 {
@@ -339,8 +352,7 @@ static void parse_body_statement(struct parser *parser)
     else if (keyword_value(&control_keywords, lexer->token.text) >= 0)
         parse_control(parser);
     else if (!parse_annotation(parser))
-        fail_at(lexer, lexer->token.place, "there is no instruction '%.*s'",
-                BRIG_PRINTF(first_part(lexer->token.text)));
+        fail_on_unknown_instruction(parser);
     expect_token(lexer, ';');
 }
 

@@ -24,6 +24,7 @@ struct parser {
     struct name_map opcodes;                    /* to 1 + the opcode */
     struct name_map globals, locals, arguments; /* to code offsets; labels are among the locals */
     fixup_list global_fixups, label_fixups;
+    struct brig_bytes unknown_extension; /* the last that the module asked for */
     bool in_function, in_arg_block;
     uint32_t source_file; /* the data offset of the name in the last `loc` that had one */
 };

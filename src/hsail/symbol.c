@@ -158,3 +158,8 @@ uint32_t next_in_module(const struct brig_module *module, uint32_t offset)
     return brig_is_executable(entry) ? ((const BrigDirectiveExecutable *)entry)->nextModuleEntry
                                      : offset + entry->byteCount;
 }
+
+bool extension_is_standard(struct brig_bytes name)
+{
+    return !name.length || brig_bytes_are(name, "CORE") || brig_bytes_are(name, "IMAGE");
+}

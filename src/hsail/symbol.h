@@ -52,3 +52,6 @@ static inline bool is_data_segment(BrigSegment8_t segment)
 {
     return segment == BRIG_SEGMENT_GLOBAL || segment == BRIG_SEGMENT_READONLY;
 }
+
+/* The others are vendors', and no device of ours has them (PRM 13.1). */
+bool extension_is_standard(struct brig_bytes name);

@@ -37,6 +37,9 @@ static void syntax(void **state)
         {"mov_u32 `$x0, 1;", "'$x0' is not a register"},
         {"mov_u32 `$s65536, 1;", "is not a register"},
         {"mov_u32`$s0, 1;", "white space is missing"},
+        {"/* then */`ret;", "white space is missing"},
+        {"/**/`@label:", "white space is missing"},
+        {"/**/`// more", "white space is missing"},
         {"mov_u32 $s0, `#1;", "stray '#'"},
         {"mov_u32 $s0, `\x01;", "stray byte 0x01"},
         {"mov_u32 $s0, `09;", "not a well-formed number"},
@@ -56,6 +59,10 @@ static void syntax(void **state)
         {"`/* open", "never closed"},
     };
     check_cases(FULL KERNEL, cases, COUNT_OF(cases), "};");
+    static const struct error_case vendors = {
+        "`acme_frob_u32 $s0;",
+        "'acme_frob_u32' is not a standard instruction, and the extension \"acme:frob\" is not supported"};
+    check_cases(FULL "extension \"acme:frob\"; extension \"IMAGE\"; " KERNEL, &vendors, 1, "};");
 }
 
 static void modifiers_and_operands(void **state)
