@@ -1,1 +1,1 @@
-halyard_room(hsail USES hy_base)
+halyard_room(hsail USES hy_base m)

@@ -4,11 +4,19 @@
 enum { MISSING = -1, FLOAT_ONE = 0x3f800000 };
 
 /* Which channel types go with which orders. */
-enum { BYTES = 1 << 0, REALS = 1 << 1, INTEGERS = 1 << 2, PACKED = 1 << 3, DEPTHS = 1 << 4 };
+enum {
+    BYTES = 1 << 0,
+    REALS = 1 << 1,
+    INTEGERS = 1 << 2,
+    PACKED = 1 << 3,
+    DEPTHS = 1 << 4,
+    STENCILS = 1 << 5,
+    SRGB = 1 << 6
+};
 enum { COMMON = REALS | INTEGERS };
 
 struct order {
-    uint8_t channels;
+    uint8_t channels;  /* with any padding */
     int8_t sources[4]; /* the channel in memory that gives each of r, g, b and a */
     bool has_opaque_border;
     uint8_t types;
@@ -23,40 +31,45 @@ struct channel_type {
 
 /* clang-format off */
 static const struct order orders[] = {
-    [BRIG_CHANNEL_ORDER_A]         = {1, {MISSING, MISSING, MISSING, 0}, false, COMMON},
-    [BRIG_CHANNEL_ORDER_R]         = {1, {0, MISSING, MISSING, MISSING}, true,  COMMON},
-    [BRIG_CHANNEL_ORDER_RX]        = {1, {0, MISSING, MISSING, MISSING}, false, COMMON},
-    [BRIG_CHANNEL_ORDER_RG]        = {2, {0, 1, MISSING, MISSING},       true,  COMMON},
-    [BRIG_CHANNEL_ORDER_RGX]       = {2, {0, 1, MISSING, MISSING},       false, COMMON},
-    [BRIG_CHANNEL_ORDER_RA]        = {2, {0, MISSING, MISSING, 1},       false, COMMON},
-    [BRIG_CHANNEL_ORDER_RGB]       = {1, {0, 1, 2, MISSING},             true,  PACKED},
-    [BRIG_CHANNEL_ORDER_RGBX]      = {1, {0, 1, 2, MISSING},             false, PACKED},
-    [BRIG_CHANNEL_ORDER_RGBA]      = {4, {0, 1, 2, 3},                   false, COMMON},
-    [BRIG_CHANNEL_ORDER_BGRA]      = {4, {2, 1, 0, 3},                   false, BYTES},
-    [BRIG_CHANNEL_ORDER_ARGB]      = {4, {1, 2, 3, 0},                   false, BYTES},
-    [BRIG_CHANNEL_ORDER_ABGR]      = {4, {3, 2, 1, 0},                   false, BYTES},
-    [BRIG_CHANNEL_ORDER_INTENSITY] = {1, {0, 0, 0, 0},                   false, REALS},
-    [BRIG_CHANNEL_ORDER_LUMINANCE] = {1, {0, 0, 0, MISSING},             true,  REALS},
-    [BRIG_CHANNEL_ORDER_DEPTH]     = {1, {0, MISSING, MISSING, MISSING}, false, DEPTHS},
+    [BRIG_CHANNEL_ORDER_A]             = {1, {MISSING, MISSING, MISSING, 0}, false, COMMON},
+    [BRIG_CHANNEL_ORDER_R]             = {1, {0, MISSING, MISSING, MISSING}, true,  COMMON},
+    [BRIG_CHANNEL_ORDER_RX]            = {1, {0, MISSING, MISSING, MISSING}, false, COMMON},
+    [BRIG_CHANNEL_ORDER_RG]            = {2, {0, 1, MISSING, MISSING},       true,  COMMON},
+    [BRIG_CHANNEL_ORDER_RGX]           = {2, {0, 1, MISSING, MISSING},       false, COMMON},
+    [BRIG_CHANNEL_ORDER_RA]            = {2, {0, MISSING, MISSING, 1},       false, COMMON},
+    [BRIG_CHANNEL_ORDER_RGB]           = {3, {0, 1, 2, MISSING},             true,  PACKED},
+    [BRIG_CHANNEL_ORDER_RGBX]          = {3, {0, 1, 2, MISSING},             false, PACKED},
+    [BRIG_CHANNEL_ORDER_RGBA]          = {4, {0, 1, 2, 3},                   false, COMMON},
+    [BRIG_CHANNEL_ORDER_BGRA]          = {4, {2, 1, 0, 3},                   false, BYTES},
+    [BRIG_CHANNEL_ORDER_ARGB]          = {4, {1, 2, 3, 0},                   false, BYTES},
+    [BRIG_CHANNEL_ORDER_ABGR]          = {4, {3, 2, 1, 0},                   false, BYTES},
+    [BRIG_CHANNEL_ORDER_SRGB]          = {4, {0, 1, 2, MISSING},             true,  SRGB},
+    [BRIG_CHANNEL_ORDER_SRGBX]         = {4, {0, 1, 2, MISSING},             false, SRGB},
+    [BRIG_CHANNEL_ORDER_SRGBA]         = {4, {0, 1, 2, 3},                   false, SRGB},
+    [BRIG_CHANNEL_ORDER_SBGRA]         = {4, {2, 1, 0, 3},                   false, SRGB},
+    [BRIG_CHANNEL_ORDER_INTENSITY]     = {1, {0, 0, 0, 0},                   false, REALS},
+    [BRIG_CHANNEL_ORDER_LUMINANCE]     = {1, {0, 0, 0, MISSING},             true,  REALS},
+    [BRIG_CHANNEL_ORDER_DEPTH]         = {1, {0, MISSING, MISSING, MISSING}, false, DEPTHS},
+    [BRIG_CHANNEL_ORDER_DEPTH_STENCIL] = {2, {0, MISSING, MISSING, MISSING}, false, STENCILS},
 };
 
 static const struct channel_type types[] = {
-    [BRIG_CHANNEL_TYPE_SNORM_INT8]       = {8,  true,  IMAGE_NORMALIZED, REALS | BYTES,    {0}},
-    [BRIG_CHANNEL_TYPE_SNORM_INT16]      = {16, true,  IMAGE_NORMALIZED, REALS,            {0}},
-    [BRIG_CHANNEL_TYPE_UNORM_INT8]       = {8,  false, IMAGE_NORMALIZED, REALS | BYTES,    {0}},
-    [BRIG_CHANNEL_TYPE_UNORM_INT16]      = {16, false, IMAGE_NORMALIZED, REALS | DEPTHS,   {0}},
-    [BRIG_CHANNEL_TYPE_UNORM_INT24]      = {32, false, IMAGE_NORMALIZED, DEPTHS,           {24}},
-    [BRIG_CHANNEL_TYPE_UNORM_SHORT_555]  = {16, false, IMAGE_NORMALIZED, PACKED,           {5, 5, 5}},
-    [BRIG_CHANNEL_TYPE_UNORM_SHORT_565]  = {16, false, IMAGE_NORMALIZED, PACKED,           {5, 6, 5}},
-    [BRIG_CHANNEL_TYPE_UNORM_INT_101010] = {32, false, IMAGE_NORMALIZED, PACKED,           {10, 10, 10}},
-    [BRIG_CHANNEL_TYPE_SIGNED_INT8]      = {8,  true,  IMAGE_PLAIN,      INTEGERS | BYTES, {0}},
-    [BRIG_CHANNEL_TYPE_SIGNED_INT16]     = {16, true,  IMAGE_PLAIN,      INTEGERS,         {0}},
-    [BRIG_CHANNEL_TYPE_SIGNED_INT32]     = {32, true,  IMAGE_PLAIN,      INTEGERS,         {0}},
-    [BRIG_CHANNEL_TYPE_UNSIGNED_INT8]    = {8,  false, IMAGE_PLAIN,      INTEGERS | BYTES, {0}},
-    [BRIG_CHANNEL_TYPE_UNSIGNED_INT16]   = {16, false, IMAGE_PLAIN,      INTEGERS,         {0}},
-    [BRIG_CHANNEL_TYPE_UNSIGNED_INT32]   = {32, false, IMAGE_PLAIN,      INTEGERS,         {0}},
-    [BRIG_CHANNEL_TYPE_HALF_FLOAT]       = {16, false, IMAGE_HALF,       REALS,            {0}},
-    [BRIG_CHANNEL_TYPE_FLOAT]            = {32, false, IMAGE_PLAIN,      REALS | DEPTHS,   {0}},
+    [BRIG_CHANNEL_TYPE_SNORM_INT8]       = {8,  true,  IMAGE_NORMALIZED, REALS | BYTES,             {0}},
+    [BRIG_CHANNEL_TYPE_SNORM_INT16]      = {16, true,  IMAGE_NORMALIZED, REALS,                     {0}},
+    [BRIG_CHANNEL_TYPE_UNORM_INT8]       = {8,  false, IMAGE_NORMALIZED, REALS | BYTES | SRGB,      {0}},
+    [BRIG_CHANNEL_TYPE_UNORM_INT16]      = {16, false, IMAGE_NORMALIZED, REALS | DEPTHS,            {0}},
+    [BRIG_CHANNEL_TYPE_UNORM_INT24]      = {32, false, IMAGE_NORMALIZED, DEPTHS | STENCILS,         {24}},
+    [BRIG_CHANNEL_TYPE_UNORM_SHORT_555]  = {16, false, IMAGE_NORMALIZED, PACKED,                    {5, 5, 5}},
+    [BRIG_CHANNEL_TYPE_UNORM_SHORT_565]  = {16, false, IMAGE_NORMALIZED, PACKED,                    {5, 6, 5}},
+    [BRIG_CHANNEL_TYPE_UNORM_INT_101010] = {32, false, IMAGE_NORMALIZED, PACKED,                    {10, 10, 10}},
+    [BRIG_CHANNEL_TYPE_SIGNED_INT8]      = {8,  true,  IMAGE_PLAIN,      INTEGERS | BYTES,          {0}},
+    [BRIG_CHANNEL_TYPE_SIGNED_INT16]     = {16, true,  IMAGE_PLAIN,      INTEGERS,                  {0}},
+    [BRIG_CHANNEL_TYPE_SIGNED_INT32]     = {32, true,  IMAGE_PLAIN,      INTEGERS,                  {0}},
+    [BRIG_CHANNEL_TYPE_UNSIGNED_INT8]    = {8,  false, IMAGE_PLAIN,      INTEGERS | BYTES,          {0}},
+    [BRIG_CHANNEL_TYPE_UNSIGNED_INT16]   = {16, false, IMAGE_PLAIN,      INTEGERS,                  {0}},
+    [BRIG_CHANNEL_TYPE_UNSIGNED_INT32]   = {32, false, IMAGE_PLAIN,      INTEGERS,                  {0}},
+    [BRIG_CHANNEL_TYPE_HALF_FLOAT]       = {16, false, IMAGE_HALF,       REALS,                     {0}},
+    [BRIG_CHANNEL_TYPE_FLOAT]            = {32, false, IMAGE_PLAIN,      REALS | DEPTHS | STENCILS, {0}},
 };
 /* clang-format on */
 
@@ -91,8 +104,8 @@ bool image_describe_format(struct image_descriptor *image, BrigImageChannelOrder
         return false;
     image->order = order;
     image->type = type;
-    image->encoding = types[type].encoding;
-    image->texel_size = orders[order].channels * types[type].bits / 8U;
+    image->encoding = orders[order].types == SRGB ? IMAGE_SRGB : types[type].encoding;
+    image->texel_size = (types[type].widths[0] ? 1 : orders[order].channels) * types[type].bits / 8U;
 
     const int8_t *sources = orders[order].sources;
     for (unsigned c = 0; c < 4; c++) {
@@ -106,4 +119,12 @@ bool image_describe_format(struct image_descriptor *image, BrigImageChannelOrder
     image->components[3].fill = sources[3] == MISSING ? one : 0;
     image->components[3].border = orders[order].has_opaque_border ? one : 0;
     return true;
+}
+
+unsigned image_element_size(const struct image_descriptor *image)
+{
+    bool has_24_bits =
+        image->order == BRIG_CHANNEL_ORDER_SRGB || image->order == BRIG_CHANNEL_ORDER_SRGBX ||
+        (image->order == BRIG_CHANNEL_ORDER_DEPTH && image->type == BRIG_CHANNEL_TYPE_UNORM_INT24);
+    return has_24_bits ? 3 : image->texel_size;
 }

@@ -1,12 +1,11 @@
 /* Making images, and asking about them. Texels lie in rows, just as the host sees them. */
 #include "api/opencl/image.h"
 
-/* An image that is being made. Along unused axes the size is 1. */
+/* An image that is being made. */
 struct plan {
     const cl_image_desc *shape;
     struct image_descriptor descriptor;
-    size_t size[3];
-    size_t row_pitch, slice_pitch; /* in OpenCL's sense */
+    size_t row_pitch; /* in OpenCL's sense */
     size_t bytes;
 };
 
@@ -19,59 +18,32 @@ static bool has_slices(cl_mem_object_type type)
 static cl_int plan_size(struct plan *plan)
 {
     const cl_image_desc *shape = plan->shape;
-    size_t *size = plan->size, limit[3] = {IMAGE_MAX_SIDE, IMAGE_MAX_SIDE, IMAGE_MAX_LAYERS};
+    struct image_extent extent = {shape->image_width, shape->image_height, shape->image_depth,
+                                  shape->image_array_size};
+    BrigImageGeometry8_t geometry;
 
-    size[0] = shape->image_width;
-    size[1] = size[2] = 1;
     switch (shape->image_type) {
-    case CL_MEM_OBJECT_IMAGE1D: break;
-    case CL_MEM_OBJECT_IMAGE1D_BUFFER: limit[0] = IMAGE_MAX_BUFFER_TEXELS; break;
-    case CL_MEM_OBJECT_IMAGE2D: size[1] = shape->image_height; break;
-    case CL_MEM_OBJECT_IMAGE1D_ARRAY:
-        size[1] = shape->image_array_size;
-        limit[1] = IMAGE_MAX_LAYERS;
-        break;
-    case CL_MEM_OBJECT_IMAGE2D_ARRAY:
-        size[1] = shape->image_height;
-        size[2] = shape->image_array_size;
-        break;
-    case CL_MEM_OBJECT_IMAGE3D:
-        size[1] = shape->image_height;
-        size[2] = shape->image_depth;
-        limit[0] = limit[1] = limit[2] = IMAGE_MAX_3D_SIDE;
-        break;
+    case CL_MEM_OBJECT_IMAGE1D: geometry = BRIG_GEOMETRY_1D; break;
+    case CL_MEM_OBJECT_IMAGE1D_BUFFER: geometry = BRIG_GEOMETRY_1DB; break;
+    case CL_MEM_OBJECT_IMAGE2D: geometry = BRIG_GEOMETRY_2D; break;
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY: geometry = BRIG_GEOMETRY_1DA; break;
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY: geometry = BRIG_GEOMETRY_2DA; break;
+    case CL_MEM_OBJECT_IMAGE3D: geometry = BRIG_GEOMETRY_3D; break;
     default: return CL_INVALID_IMAGE_DESCRIPTOR;
     }
-    for (unsigned axis = 0; axis < 3; axis++) {
-        if (!size[axis] || size[axis] > limit[axis])
-            return CL_INVALID_IMAGE_SIZE;
-        plan->descriptor.size[axis] = (uint32_t)size[axis];
-    }
-    return CL_SUCCESS;
+    return image_describe_size(&plan->descriptor, geometry, extent) ? CL_SUCCESS : CL_INVALID_IMAGE_SIZE;
 }
 
 /* A pitch of 0 leaves no gap. */
 static cl_int plan_pitches(struct plan *plan, size_t row_pitch, size_t slice_pitch)
 {
-    cl_mem_object_type type = plan->shape->image_type;
-    bool is_1d_array = type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
-    size_t texel = plan->descriptor.texel_size, least_slice;
-
-    plan->row_pitch = row_pitch ? row_pitch : plan->size[0] * texel;
-    if (plan->row_pitch < plan->size[0] * texel || plan->row_pitch % texel ||
-        __builtin_mul_overflow(plan->row_pitch, is_1d_array ? 1 : plan->size[1], &least_slice))
-        return CL_INVALID_IMAGE_DESCRIPTOR;
-    plan->slice_pitch = slice_pitch && has_slices(type) ? slice_pitch : least_slice;
-    if (plan->slice_pitch < least_slice || plan->slice_pitch % texel)
-        return CL_INVALID_IMAGE_DESCRIPTOR;
-
-    /* Kernels number texels with an int. */
-    if (__builtin_mul_overflow(plan->slice_pitch, plan->size[is_1d_array ? 1 : 2], &plan->bytes) ||
-        plan->bytes / texel > INT32_MAX)
-        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    plan->descriptor.pitch[0] = 1;
-    plan->descriptor.pitch[1] = (uint32_t)((is_1d_array ? plan->slice_pitch : plan->row_pitch) / texel);
-    plan->descriptor.pitch[2] = (uint32_t)((is_1d_array ? plan->bytes : plan->slice_pitch) / texel);
+    struct image_descriptor *image = &plan->descriptor;
+    enum image_fit fit =
+        image_describe_pitches(image, row_pitch, has_slices(plan->shape->image_type) ? slice_pitch : 0);
+    if (fit != IMAGE_FITS)
+        return fit == IMAGE_BAD_PITCH ? CL_INVALID_IMAGE_DESCRIPTOR : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    plan->row_pitch = row_pitch ? row_pitch : (size_t)image->size[0] * image->texel_size;
+    plan->bytes = image_bytes(image);
     return CL_SUCCESS;
 }
 
@@ -128,13 +100,12 @@ static cl_int plan_image(struct plan *plan, cl_context context, cl_mem_flags *fl
 }
 
 /* The pitches stay the host's. Its gaps are not read: the last one may not be there. */
-static void copy_rows(const struct plan *plan, char *to, const char *from)
+static void copy_rows(const struct image_descriptor *image, char *to, const char *from)
 {
-    const struct image_descriptor *image = &plan->descriptor;
-    for (size_t z = 0; z < plan->size[2]; z++)
-        for (size_t y = 0; y < plan->size[1]; y++) {
+    for (size_t z = 0; z < image->size[2]; z++)
+        for (size_t y = 0; y < image->size[1]; y++) {
             size_t start = z * image_pitch(image, 2) + y * image_pitch(image, 1);
-            memcpy(to + start, from + start, plan->size[0] * image->texel_size);
+            memcpy(to + start, from + start, (size_t)image->size[0] * image->texel_size);
         }
 }
 
@@ -148,7 +119,7 @@ static struct hyrt_buffer *create_texels(const struct plan *plan, cl_context con
     struct hyrt_buffer *texels =
         context_can_allocate(context, plan->bytes) ? hyrt_buffer_create(plan->bytes) : NULL;
     if (texels && host)
-        copy_rows(plan, hyrt_buffer_memory(texels), host);
+        copy_rows(&plan->descriptor, hyrt_buffer_memory(texels), host);
     return texels;
 }
 

@@ -1,9 +1,6 @@
 /* OpenCL's image formats, as HSAIL's. */
 #include "api/opencl/image.h"
 
-#include <CL/cl_half.h>
-#include <math.h>
-
 enum { UNSUPPORTED = UINT8_MAX };
 
 struct name {
@@ -74,34 +71,4 @@ cl_int icdGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_me
     if (count)
         *count = found;
     return CL_SUCCESS;
-}
-
-static uint32_t encode_component(const struct image_descriptor *image, unsigned c, uint32_t bits)
-{
-    const struct image_component *component = &image->components[c];
-    int32_t least = (int32_t)component->least;
-    float real;
-
-    memcpy(&real, &bits, sizeof real);
-    if (image->encoding == IMAGE_HALF)
-        return cl_half_from_float(real, CL_HALF_RTE);
-    if (image->encoding == IMAGE_NORMALIZED) {
-        float scaled = isnan(real) ? 0 : real * component->scale;
-        return (uint32_t)(int32_t)roundevenf(MIN(MAX(scaled, (float)least), component->scale));
-    }
-    return least ? (uint32_t)MIN(MAX((int32_t)bits, least), (int32_t)component->most)
-                 : MIN(bits, component->most);
-}
-
-void image_encode_color(const struct image_descriptor *image, const void *color,
-                        uint32_t texel[MAX_TEXEL_SIZE / 4])
-{
-    uint32_t given[4] = {0};
-    memcpy(given, color, image->order == BRIG_CHANNEL_ORDER_DEPTH ? sizeof *given : sizeof given);
-    memset(texel, 0, MAX_TEXEL_SIZE);
-    for (unsigned c = 0; c < 4; c++) {
-        const struct image_component *component = &image->components[c];
-        texel[component->word] |= (encode_component(image, c, given[c]) & component->store_mask)
-                                  << component->position;
-    }
 }

@@ -113,8 +113,13 @@ static ir_ref coordinate(struct lifter *l, unsigned operand, unsigned axis)
 static void write_components(struct lifter *l, const ir_ref components[4])
 {
     const BrigBase *destination = operand_at(l, 0);
-    for (unsigned c = 0; c < element_count(l, destination); c++)
-        write_operand(l, element_at(l, destination, c), (struct pair){components[c], IR_NONE});
+    for (unsigned c = 0; c < element_count(l, destination); c++) {
+        ir_ref bits = components[c];
+        if (l->inst->type == BRIG_TYPE_F16)
+            bits = convert_real(&l->b, ir_convert(&l->b, OP_BITCAST, IR_F32, bits), BRIG_TYPE_F16,
+                                IR_ROUND_NEAR);
+        write_operand(l, element_at(l, destination, c), (struct pair){bits, IR_NONE});
+    }
 }
 
 struct read {
@@ -183,7 +188,7 @@ static void lift_read(struct lifter *l, ir_ref image, struct geometry geometry)
     struct ir_builder *b = &l->b;
     struct read read = {
         .image = image, .sampler = read_sampler(b, read_source(l, 2, BRIG_TYPE_SAMP)), .geometry = geometry};
-    if (l->inst->type != BRIG_TYPE_F32)
+    if (!type_is_float(l->inst->type))
         read.sampler.is_linear = ir_bool(b, false);
     for (unsigned a = 0; a < geometry.axes; a++) {
         ir_ref s = coordinate(l, 3, a), size = AXIS_FIELD(l, image, size, a);
@@ -195,7 +200,7 @@ static void lift_read(struct lifter *l, ir_ref image, struct geometry geometry)
                 IR_NONE};
     }
     ir_ref components[4];
-    if (l->inst->type == BRIG_TYPE_F32)
+    if (type_is_float(l->inst->type))
         filter(l, &read, components);
     else
         read_tap(l, &read, ir_i32(b, 0), components);
@@ -218,8 +223,11 @@ static void lift_store(struct lifter *l, ir_ref image, struct geometry geometry)
     struct ir_builder *b = &l->b;
     const BrigBase *source = operand_at(l, 0);
     ir_ref indices[3] = {IR_NONE}, components[4], is_inside = ir_bool(b, true);
-    for (unsigned c = 0; c < 4; c++)
+    for (unsigned c = 0; c < 4; c++) {
         components[c] = read_operand(l, element_at(l, source, c), BRIG_TYPE_B32).low;
+        if (l->inst->type == BRIG_TYPE_F16)
+            components[c] = bits_of_real(b, ir_convert(b, OP_HALF_TO_F, IR_F32, components[c]));
+    }
     for (unsigned a = 0; a < geometry.axes; a++) {
         indices[a] = coordinate(l, 2, a);
         is_inside =

@@ -4,7 +4,7 @@
 
 #include "ir/cfg.h"
 
-enum { TEXEL_SIZES = 5, ENCODINGS = 3 };
+enum { TEXEL_SIZES = 5, ENCODINGS = 4 };
 
 ir_ref image_field(struct lifter *l, ir_ref image, size_t offset, ir_type type)
 {
@@ -15,6 +15,11 @@ ir_ref image_field(struct lifter *l, ir_ref image, size_t offset, ir_type type)
                                     .args = {image},
                                     .imm = offset,
                                     .access = {.space = IR_SPACE_CONSTANT, .size = size, .alignment = size}});
+}
+
+static ir_ref image_data(struct lifter *l, ir_ref image)
+{
+    return image_field(l, image, offsetof(struct image_descriptor, data), IR_I64);
 }
 
 /* Goes to one of `count` new blocks. Returns the first; the one after the last is where they meet. */
@@ -34,7 +39,7 @@ static uint32_t choose_among(struct lifter *l, ir_ref which, uint32_t count)
 static void access_words(struct lifter *l, ir_ref image, ir_ref number, uint32_t words, bool stores)
 {
     struct ir_builder *b = &l->b;
-    ir_ref data = image_field(l, image, offsetof(struct image_descriptor, data), IR_I64);
+    ir_ref data = image_data(l, image);
     ir_ref index = ir_convert(b, OP_SEXT, IR_I64, number);
     uint32_t first = choose_among(l, ir_unary(b, OP_CTZ, IMAGE_FIELD(l, image, texel_size)), TEXEL_SIZES);
     for (unsigned log = 0; log < TEXEL_SIZES; log++) {
@@ -57,13 +62,49 @@ static void access_words(struct lifter *l, ir_ref image, ir_ref number, uint32_t
     b->block = first + TEXEL_SIZES;
 }
 
+/* A power of x, given a polynomial for (s^e - 1) / (s - 1) in s - 1, where s is the fourth root of x. In s
+ * the sRGB curves are nearly straight, and in this form 1 gives exactly 1. */
+static ir_ref power_by_fourth_root(struct ir_builder *b, ir_ref x, const double coefficients[5])
+{
+    ir_ref one = ir_real(b, IR_F32, 1), sum = ir_real(b, IR_F32, coefficients[4]);
+    ir_ref below = ir_binary(b, OP_FSUB, ir_unary(b, OP_FSQRT, ir_unary(b, OP_FSQRT, x)), one);
+    for (unsigned i = 4; i-- > 0;)
+        sum = ir_fma(b, sum, below, ir_real(b, IR_F32, coefficients[i]));
+    return ir_fma(b, sum, below, one);
+}
+
+/* From a level of 0 to 255, to within a few millionths of the result. */
+static ir_ref linear_of_srgb(struct ir_builder *b, ir_ref level)
+{
+    static const double two_fifths[] = {1.59999948, 0.479942645, -0.0649823311, 0.016736773, -0.0229553958};
+    ir_ref x = ir_fma(b, ir_binary(b, OP_FSUB, level, ir_real(b, IR_F32, 255)),
+                      ir_real(b, IR_F32, 1 / (255 * 1.055)), ir_real(b, IR_F32, 1));
+    ir_ref curved =
+        ir_binary(b, OP_FMUL, ir_binary(b, OP_FMUL, x, x), power_by_fourth_root(b, x, two_fifths));
+    return ir_select(b, ir_fcmp(b, IR_LESS, level, ir_real(b, IR_F32, 255 * 0.04045)),
+                     ir_binary(b, OP_FMUL, level, ir_real(b, IR_F32, 1 / (255 * 12.92))), curved);
+}
+
+/* To within a hundredth of a level. */
+static ir_ref srgb_of_linear(struct ir_builder *b, ir_ref x)
+{
+    static const double five_twelfths[] = {1.6666525, 0.554637423, -0.0708068456, -0.00871323148,
+                                           -0.0425528534};
+    ir_ref power = power_by_fourth_root(b, ir_binary(b, OP_FMIN, x, ir_real(b, IR_F32, 1)), five_twelfths);
+    return ir_select(b, ir_fcmp(b, IR_LESS, x, ir_real(b, IR_F32, 0.0031308)),
+                     ir_binary(b, OP_FMUL, x, ir_real(b, IR_F32, 12.92)),
+                     ir_fma(b, power, ir_real(b, IR_F32, 1.055), ir_real(b, IR_F32, -0.055)));
+}
+
 static ir_ref decode(struct lifter *l, ir_ref image, unsigned c, ir_ref bits, enum image_encoding encoding)
 {
     struct ir_builder *b = &l->b;
     if (encoding == IMAGE_HALF)
         return bits_of_real(b, ir_convert(b, OP_HALF_TO_F, IR_F32, bits));
-    /* With the reciprocal in two parts, the largest value gives exactly 1. */
     ir_ref x = ir_convert(b, OP_S_TO_F, IR_F32, bits);
+    if (encoding == IMAGE_SRGB && c < 3)
+        return bits_of_real(b, linear_of_srgb(b, x));
+    /* With the reciprocal in two parts, the largest value gives exactly 1. */
     ir_ref rest = ir_binary(b, OP_FMUL, x, COMPONENT_FIELD(l, image, c, step_rest, IR_F32));
     ir_ref scaled = ir_fma(b, x, COMPONENT_FIELD(l, image, c, step, IR_F32), rest);
     return bits_of_real(b, ir_binary(b, OP_FMAX, scaled, ir_real(b, IR_F32, -1)));
@@ -76,6 +117,8 @@ static ir_ref encode(struct lifter *l, ir_ref image, unsigned c, ir_ref bits, en
     if (encoding == IMAGE_HALF)
         return convert_real(b, x, BRIG_TYPE_F16, IR_ROUND_NEAR);
     x = ir_select(b, ir_fcmp(b, IR_UNORDERED, x, x), zero, x);
+    if (encoding == IMAGE_SRGB && c < 3)
+        x = srgb_of_linear(b, x);
     x = ir_binary(b, OP_FMUL, x, COMPONENT_FIELD(l, image, c, scale, IR_F32));
     x = ir_binary(b, OP_FMAX, x,
                   ir_convert(b, OP_S_TO_F, IR_F32, COMPONENT_FIELD(l, image, c, least, IR_I32)));
@@ -122,9 +165,36 @@ void load_texel(struct lifter *l, ir_ref image, ir_ref number, ir_ref components
         bits = ir_binary(b, OP_SHR_S, bits, COMPONENT_FIELD(l, image, c, shift_down, IR_I32));
         components[c] = ir_binary(b, OP_AND, bits, COMPONENT_FIELD(l, image, c, mask, IR_I32));
     }
-    if (l->inst->type == BRIG_TYPE_F32)
+    if (type_is_float(l->inst->type))
         convert_components(l, image, components, decode);
     components[3] = ir_binary(b, OP_OR, components[3], COMPONENT_FIELD(l, image, 3, fill, IR_I32));
+}
+
+/* A depth leaves the stencil beside it as it was. Goes on in the block for an image that has none, and
+ * returns the block after both. */
+static uint32_t store_beside_stencil(struct lifter *l, ir_ref image, ir_ref number, ir_ref depth)
+{
+    struct ir_builder *b = &l->b;
+    ir_ref has_none = ir_with_const(b, OP_NE, IMAGE_FIELD(l, image, order), BRIG_CHANNEL_ORDER_DEPTH_STENCIL);
+    uint32_t with = ir_new_block(b->fn), without = ir_new_block(b->fn), after = ir_new_block(b->fn);
+    ir_branch(b->fn, b->block, has_none, without, with);
+
+    b->block = with;
+    ir_ref size = ir_convert(b, OP_ZEXT, IR_I64, IMAGE_FIELD(l, image, texel_size));
+    ir_ref offset = ir_binary(b, OP_MUL, ir_convert(b, OP_SEXT, IR_I64, number), size);
+    ir_ref address = ir_binary(b, OP_ADD, image_data(l, image), offset);
+    struct ir_access word = {.space = IR_SPACE_GLOBAL, .size = 4, .alignment = 1};
+    ir_ref old =
+        ir_emit(b, (struct ir_inst){.op = OP_LOAD, .type = IR_I32, .args = {address}, .access = word});
+    ir_ref kept =
+        ir_binary(b, OP_AND, old,
+                  ir_with_const(b, OP_XOR, COMPONENT_FIELD(l, image, 0, store_mask, IR_I32), UINT32_MAX));
+    ir_emit(b, (struct ir_inst){.op = OP_STORE,
+                                .args = {address, IR_NONE, ir_binary(b, OP_OR, kept, depth)},
+                                .access = word});
+    ir_jump(b->fn, with, after);
+    b->block = without;
+    return after;
 }
 
 void store_texel(struct lifter *l, ir_ref image, ir_ref number, const ir_ref components[4])
@@ -132,13 +202,13 @@ void store_texel(struct lifter *l, ir_ref image, ir_ref number, const ir_ref com
     struct ir_builder *b = &l->b;
     ir_ref values[4] = {components[0], components[1], components[2], components[3]}, zero = ir_i32(b, 0);
     ir_ref words[4] = {zero, zero, zero, zero};
-    if (l->inst->type == BRIG_TYPE_F32)
+    if (type_is_float(l->inst->type))
         convert_components(l, image, values, encode);
     for (unsigned c = 0; c < 4; c++) {
         ir_ref bits = values[c];
         if (l->inst->type == BRIG_TYPE_S32)
             bits = ir_binary(b, OP_MAX_S, bits, COMPONENT_FIELD(l, image, c, least, IR_I32));
-        if (l->inst->type != BRIG_TYPE_F32)
+        if (!type_is_float(l->inst->type))
             bits = ir_binary(b, l->inst->type == BRIG_TYPE_S32 ? OP_MIN_S : OP_MIN_U, bits,
                              COMPONENT_FIELD(l, image, c, most, IR_I32));
         bits = ir_binary(b, OP_AND, bits, COMPONENT_FIELD(l, image, c, store_mask, IR_I32));
@@ -147,8 +217,14 @@ void store_texel(struct lifter *l, ir_ref image, ir_ref number, const ir_ref com
             words[word] =
                 ir_binary(b, OP_OR, words[word], ir_select(b, is_in_word(l, image, c, word), bits, zero));
     }
+    bool is_depth = ((const BrigInstImage *)l->inst)->geometry >= BRIG_GEOMETRY_2DDEPTH;
+    uint32_t after = is_depth ? store_beside_stencil(l, image, number, words[0]) : 0;
     uint32_t variables = new_variables(l, 4);
     for (unsigned word = 0; word < 4; word++)
         ir_set(b, variables + word, words[word]);
     access_words(l, image, number, variables, true);
+    if (is_depth) {
+        ir_jump(b->fn, b->block, after);
+        b->block = after;
+    }
 }

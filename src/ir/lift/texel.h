@@ -19,7 +19,7 @@ ir_ref image_field(struct lifter *l, ir_ref image, size_t offset, ir_type type);
                     offsetof(struct image_component, field),                                           \
                 type)
 
-/* `number` counts texels from the image's start. Components are bits, to be read as the instruction's type.
- */
+/* `number` counts texels from the image's start. Components are bits, to be read as the instruction's type,
+ * or as an f32 where that is f16. */
 void load_texel(struct lifter *l, ir_ref image, ir_ref number, ir_ref components[4]);
 void store_texel(struct lifter *l, ir_ref image, ir_ref number, const ir_ref components[4]);
