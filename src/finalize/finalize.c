@@ -14,10 +14,12 @@ static const struct cpu_description descriptions[CPU_TARGET_COUNT] = {
     [CPU_X86_AVX512] = {{.lanes = 16, .vector_registers = 32, .has_mask_registers = true}, X86_AVX512},
 };
 
+static const struct lift_options cpu_lifting = {.keeps_packed = true};
+
 bool finalize_survey(struct arena *arena, const struct hsail_program *program,
                      const struct hsail_kernel *kernel, struct kernel_survey *survey, struct diag *diag)
 {
-    const struct ir_func *fn = ir_lift(arena, program, kernel, diag);
+    const struct ir_func *fn = ir_lift(arena, program, kernel, cpu_lifting, diag);
     if (!fn)
         return false;
     const struct ir_kernel *facts = fn->kernel;
@@ -30,6 +32,8 @@ bool finalize_survey(struct arena *arena, const struct hsail_program *program,
                                      .can_wait = facts->can_wait,
                                      .has_barrier = facts->has_barrier,
                                      .has_loop = facts->has_loop,
+                                     .changes_signals = facts->changes_signals,
+                                     .has_call_stack = facts->has_call_stack,
                                      .strides = facts->strides,
                                      .output_size = facts->output_size,
                                      .dimensions_used = facts->dimensions_used};
@@ -63,7 +67,7 @@ bool finalize_cpu(struct arena *arena, const struct hsail_program *program, cons
                   const struct finalize_options *options, struct cpu_code *code, struct diag *diag)
 {
     struct inspector inspector = {options, diag};
-    struct ir_func *lifted = ir_lift(arena, program, kernel, diag);
+    struct ir_func *lifted = ir_lift(arena, program, kernel, cpu_lifting, diag);
     if (!lifted || !inspect(&inspector, "lifting", lifted))
         return false;
 

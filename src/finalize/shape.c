@@ -72,6 +72,8 @@ struct simt_shape finalize_shape(const struct kernel_survey *survey, const struc
         shape.has_offset |= offsets[d] != 0;
         shape.is_large |= offsets[d] >= SMALL_GRID || launch->grid[d] >= SMALL_GRID;
     }
+    if (survey->has_call_stack)
+        shape.private_log2 = (uint8_t)private_size_log2(launch, survey->private_size);
     double output = (double)survey->output_size * launch->grid[0] * launch->grid[1] * launch->grid[2];
     shape.streams = launch->cache_size && output > 0.75 * (double)launch->cache_size;
     return shape;

@@ -53,7 +53,7 @@ static double real_of_half(uint64_t bits)
     int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
     double size = exponent ? ldexp(fraction + 1024, exponent - 25) : ldexp(fraction, -24);
     if (exponent == 31)
-        size = fraction ? NAN : INFINITY;
+        size = real_of(IR_F32, 0x7f800000 | (uint64_t)fraction << 13);
     return bits & 0x8000 ? -size : size;
 }
 
@@ -61,7 +61,7 @@ static uint64_t half_of_real(double x, enum ir_rounding rounding)
 {
     uint64_t sign = signbit(x) ? 0x8000 : 0;
     if (!isfinite(x))
-        return sign | (isnan(x) ? 0x7e00 : 0x7c00);
+        return sign | (isnan(x) ? 0x7e00 | (bits_of(IR_F64, x) >> 42 & 1023) : 0x7c00);
 
     /* Count units in the last place. A count of 2048 carries into the exponent by itself. */
     int exponent = x == 0 ? -14 : MAX(ilogb(x), -14);
@@ -178,11 +178,44 @@ static uint64_t eval_binary(enum ir_op op, unsigned bits, uint64_t a, uint64_t b
     }
 }
 
+static int64_t eval_element(enum ir_packed kind, unsigned bits, int64_t a, int64_t b)
+{
+    int64_t signed_a = sign_extend((uint64_t)a, bits), signed_b = sign_extend((uint64_t)b, bits);
+    int64_t most = (int64_t)low_bits(bits - 1);
+    switch (kind) {
+    case IR_PACKED_ADD: return a + b;
+    case IR_PACKED_SUB: return a - b;
+    case IR_PACKED_ADD_SAT_S: return MAX(MIN(signed_a + signed_b, most), ~most);
+    case IR_PACKED_ADD_SAT_U: return MIN(a + b, 2 * most + 1);
+    case IR_PACKED_SUB_SAT_S: return MAX(MIN(signed_a - signed_b, most), ~most);
+    case IR_PACKED_SUB_SAT_U: return MAX(a - b, 0);
+    case IR_PACKED_MIN_S: return MIN(signed_a, signed_b);
+    case IR_PACKED_MIN_U: return MIN(a, b);
+    case IR_PACKED_MAX_S: return MAX(signed_a, signed_b);
+    case IR_PACKED_MAX_U: return MAX(a, b);
+    case IR_PACKED_MUL: return a * b;
+    case IR_PACKED_MULHI_S: return signed_a * signed_b >> bits;
+    default: return a * b >> bits;
+    }
+}
+
+static uint64_t eval_packed(enum ir_packed kind, unsigned bits, uint64_t a, uint64_t b)
+{
+    uint64_t result = 0, mask = low_bits(bits);
+    for (unsigned at = 0; at < 32; at += bits)
+        result |=
+            ((uint64_t)eval_element(kind, bits, (int64_t)(a >> at & mask), (int64_t)(b >> at & mask)) & mask)
+            << at;
+    return result;
+}
+
 uint64_t ir_eval(enum ir_op op, ir_type type, ir_type source, uint64_t imm, const uint64_t args[])
 {
     uint64_t result;
     if (op == OP_SELECT)
         result = args[0] ? args[1] : args[2];
+    else if (op == OP_BYTES || op == OP_SHORTS)
+        result = eval_packed((enum ir_packed)imm, op == OP_BYTES ? 8 : 16, args[0], args[1]);
     else if (ir_is_float(source))
         result = eval_float(op, type, source, imm, args);
     else if (ir_op_info[op].arg_count == 1)

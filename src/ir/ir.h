@@ -62,6 +62,24 @@ static inline ir_type ir_integer_like(ir_type type)
 enum ir_rounding { IR_ROUND_NEAR, IR_ROUND_DOWN, IR_ROUND_UP, IR_ROUND_ZERO };
 enum ir_relation { IR_LESS = 1, IR_EQUAL = 2, IR_GREATER = 4, IR_UNORDERED = 8 };
 
+/* What BYTES and SHORTS do to each element. Only SHORTS multiplies. */
+enum ir_packed {
+    IR_PACKED_ADD,
+    IR_PACKED_SUB,
+    IR_PACKED_ADD_SAT_S,
+    IR_PACKED_ADD_SAT_U,
+    IR_PACKED_SUB_SAT_S,
+    IR_PACKED_SUB_SAT_U,
+    IR_PACKED_MIN_S,
+    IR_PACKED_MIN_U,
+    IR_PACKED_MAX_S,
+    IR_PACKED_MAX_U,
+    IR_PACKED_MUL,
+    IR_PACKED_MULHI_S,
+    IR_PACKED_MULHI_U,
+    IR_PACKED_COUNT
+};
+
 /* Promises of ADD, SUB, MUL and SHL. A result that breaks one is unspecified. */
 enum { IR_NO_SIGNED_WRAP = 1 << 0, IR_NO_UNSIGNED_WRAP = 1 << 1 };
 
@@ -91,8 +109,9 @@ enum ir_query {
     IR_Q_DATA_BASE,    /* the program's global and readonly variables */
     IR_Q_GROUP_BASE,   /* the flat address of this group's segment */
     IR_Q_PRIVATE_BASE, /* and of this work-item's */
+    IR_Q_FAULT,        /* the address of the launch's `fault` */
     /* SIMT lowering's own; the last two take the place of the ids. */
-    IR_Q_SCRATCH_WORD, /* the address of an i32 that the group shares */
+    IR_Q_SCRATCH_WORD, /* the address of two i32 that the group shares */
     IR_Q_SLICE_LANE,
     IR_Q_SLICE_ORIGIN,
     IR_Q_COUNT = IR_Q_SLICE_ORIGIN + 3
@@ -184,7 +203,7 @@ struct ir_object {
     const char *name;
     uint8_t space;
     int32_t argument;      /* its index, or -1 for a variable */
-    uint64_t offset, size; /* of a variable, in its segment or the program's data */
+    uint64_t offset, size; /* of a variable, in its segment or the program's data; no size if it moves */
 };
 
 /* The integer arguments that ids are multiplied by. Where one is 1, accesses may turn out consecutive. */
@@ -209,7 +228,9 @@ struct ir_kernel {
     bool observes_wave;       /* so it runs at exactly wave_size */
     bool observes_group;      /* so it runs in groups of the requested shape */
     bool can_wait;            /* it may spin until other work-items, or the host, act */
-    bool has_barrier, has_loop;
+    bool has_barrier, has_yield, has_loop;
+    bool changes_signals;
+    bool has_call_stack;     /* which follows the static private segment, in what IR_Q_PRIVATE_BYTES leaves */
     uint8_t dimensions_used; /* bit d: it reads an id of dimension d */
     bool private_escapes;    /* it takes the flat address of private memory */
 };

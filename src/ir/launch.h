@@ -1,7 +1,7 @@
 /* One dispatch, as the code that runs it on the host's processor sees it. */
 #pragma once
 
-#include <stdint.h>
+#include "base/util.h"
 
 struct launch {
     const void *kernarg;
@@ -11,8 +11,25 @@ struct launch {
     uint32_t group[3];       /* the requested shape */
     uint32_t group_count[3]; /* partial groups too */
     uint32_t dimensions;
-    uint32_t group_size;   /* bytes, static and dynamic together */
-    uint32_t private_size; /* bytes for each work-item, with its call stack */
-    uint64_t cache_size;   /* of the last level, in bytes; 0 if unknown */
-    uint32_t unit_count;   /* threads that may run it */
+    uint32_t group_size;    /* bytes, static and dynamic together */
+    uint32_t private_size;  /* bytes for each work-item, with its call stack */
+    uint64_t cache_size;    /* of the last level, in bytes; 0 if unknown */
+    uint32_t unit_count;    /* threads that may run it */
+    _Atomic uint64_t fault; /* 0 until a work-item fails */
 };
+
+/* A fault has its kind in the low bits, then the number of its ir_kernel loc; the high word is a detail. */
+enum fault_kind {
+    FAULT_TRAP = 1, /* the operand of debugtrap */
+    FAULT_STACK,    /* the size of the private segment */
+    FAULT_BAD_CALL,
+    FAULT_EXCEPTION, /* of BrigExceptionsMask */
+};
+
+enum { FAULT_KIND_BITS = 5, LEAST_CALL_STACK = 64 << 10 };
+
+/* The private segment of a kernel with a call stack has 2 to this power of bytes. */
+static inline unsigned private_size_log2(const struct launch *launch, uint32_t static_size)
+{
+    return 1 + log2_floor(MAX(launch->private_size, static_size + LEAST_CALL_STACK) - 1);
+}

@@ -6,7 +6,15 @@
 
 enum { IR_MIN_WAVE_SIZE = 8, IR_DEFAULT_WAVE_SIZE = 16, IR_MAX_WAVE_SIZE = 64 };
 
+/* What the target would like. All zeros will do for any. */
+struct lift_options {
+    bool keeps_packed; /* it has BYTES and SHORTS */
+};
+
 /* One work-item's program, with calls inlined, each opcode expanded into core operations and nothing
  * optimised. Its graph may be irreducible. NULL after an error that names the instruction and its line. */
 struct ir_func *ir_lift(struct arena *arena, const struct hsail_program *program,
-                        const struct hsail_kernel *kernel, struct diag *diag);
+                        const struct hsail_kernel *kernel, struct lift_options options, struct diag *diag);
+
+/* Reports a launch's `fault` as an error at its line. */
+void ir_describe_fault(const struct ir_kernel *kernel, uint64_t fault, struct diag *diag);

@@ -55,7 +55,10 @@ enum {
     X(POPCOUNT,     "popcount",     1, OPF_PURE)                                                             \
     X(CLZ,          "clz",          1, OPF_PURE)            /* the width, for 0 */                           \
     X(CTZ,          "ctz",          1, OPF_PURE)            /* likewise */                                   \
-    /* Floats round to nearest even and keep subnormals. A NaN result is any NaN, but for FNEG and FABS. */  \
+    X(BYTES,        "bytes",        2, OPF_PURE)            /* ir_packed imm on the bytes of an i32 */       \
+    X(SHORTS,       "shorts",       2, OPF_PURE)            /* likewise, on its halves */                    \
+    /* Floats round to nearest even and keep subnormals. A NaN result is quiet, with the payload of a NaN    \
+     * operand if there is one, and either sign; but FNEG, FABS, FMIN and FMAX only move bits. */            \
     X(FADD,         "fadd",         2, OPF_ABELIAN)                                                          \
     X(FSUB,         "fsub",         2, OPF_PURE)                                                             \
     X(FMUL,         "fmul",         2, OPF_ABELIAN)                                                          \
@@ -97,10 +100,11 @@ enum {
     X(STORE,        "store",        3, OPF_WRITES)          /* (address, mask, value) */                     \
     X(ATOMIC,       "atomic",       3, OPF_UPDATES)         /* (address, a, b): the old value; scalar */     \
     X(FENCE,        "fence",        0, OPF_UPDATES)         /* access.order and access.scope */              \
-    X(CLOCK,        "clock",        0, OPF_UPDATES)         /* an i64 that never falls */                    \
+    X(CLOCK,        "clock",        0, OPF_UPDATES)         /* the i64 of base/clock.h */                    \
     /* One work-item's view of the others. */                                                                \
     X(QUERY,        "query",        0, OPF_PURE | OPF_ITEM) /* imm is an ir_query */                         \
     X(BARRIER,      "barrier",      0, OPF_UPDATES | OPF_CONVERGENT | OPF_ITEM)                              \
+    X(YIELD,        "yield",        0, OPF_UPDATES | OPF_ITEM) /* the whole wavefront lets others run */     \
     X(BALLOT,       "ballot",       1, OPF_CONVERGENT | OPF_ITEM) /* i64: active lanes where it holds */     \
     X(SHUFFLE,      "shuffle",      2, OPF_CONVERGENT | OPF_ITEM) /* (i32, lane); unspecified if idle */     \
     /* Variables, which exist only until ir_build_ssa. imm is their number. */                               \

@@ -76,9 +76,9 @@ static bool make_best_plan(struct plan *plan, struct ir_func *lifted)
     unsigned lanes =
         !kernel->observes_wave && (pinned.lanes == 1 || kernel->can_wait) ? 1 : plan->machine.lanes;
     struct slicing slicing = slice_tile(kernel, plan->shape, lanes);
-    if (!make_plan(plan, lifted, slicing))
+    if (!kernel->has_yield && !make_plan(plan, lifted, slicing))
         return false;
-    if (!barriers_are_uniform(plan)) {
+    if (kernel->has_yield || !barriers_are_uniform(plan)) {
         yield_at_barriers(lifted);
         plan->is_coroutine = true;
         if (!make_plan(plan, lifted, slicing))
@@ -99,6 +99,8 @@ struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machi
 {
     struct simt_program failure = {0};
     struct plan plan = {.machine = machine, .shape = shape};
+    if (lifted->kernel->has_call_stack)
+        lifted->kernel->private_size = 1U << shape.private_log2;
     ir_make_reducible(lifted);
     if (!make_best_plan(&plan, lifted)) {
         diag_error(diag, lifted->kernel->locs.items[1],

@@ -46,9 +46,10 @@ struct simt_shape {
     uint16_t extent[3]; /* of the tiles that this code runs; 0 if smaller than `tile` and read at run time */
     uint16_t unit_strides; /* bit i: the kernel's stride argument i is 1 */
     struct simt_width width;
-    uint16_t streams; /* not 0: stores may pass the caches by, and the entry's caller must fence them */
-    bool is_large;    /* a grid size or global offset may reach 2^30 */
-    bool has_offset;  /* a global offset is not 0 */
+    uint8_t private_log2; /* of the private segment's size, if the kernel has a call stack */
+    bool streams;         /* stores may pass the caches by, and the entry's caller must fence them */
+    bool is_large;        /* a grid size or global offset may reach 2^30 */
+    bool has_offset;      /* a global offset is not 0 */
 };
 
 /* Sees the function after each stage. False stops the lowering. */

@@ -13,6 +13,9 @@
  *          go to resume[state] ... yield:
  *          if (state != done) word = 1;  barrier
  *          again = word;  barrier } while (again)
+ *
+ * A wavefront that waits for others yields likewise, and sets a second word. After a round in which that
+ * was set, those at barriers stay there.
  */
 #include "ir/cfg.h"
 #include "simt/plan.h"
@@ -38,22 +41,35 @@ static uint32_t split_block(struct ir_func *fn, uint32_t number, uint32_t first)
     return tail_number;
 }
 
-/* The blocks after which a work-item yields. The first is the entry's part before any barrier. */
-static ir_index_vec cut_at_barriers(struct ir_func *fn)
+/* A block after which a work-item yields, and the operation that made it. */
+struct cut {
+    uint32_t block;
+    uint8_t op;
+};
+
+typedef VEC(struct cut) cut_vec;
+
+static bool suspends(const struct ir_inst *inst)
 {
-    ir_index_vec cuts = {0};
-    VEC_PUSH(fn->arena, cuts, 0);
+    return inst->op == OP_BARRIER || inst->op == OP_YIELD;
+}
+
+/* The first is the entry's part before any barrier. */
+static cut_vec cut_at_barriers(struct ir_func *fn)
+{
+    cut_vec cuts = {0};
+    VEC_PUSH(fn->arena, cuts, {0, OP_NOP});
     for (uint32_t b = 0; b < fn->blocks.count; b++) {
         ir_ref_vec insts = ir_block_at(fn, b)->insts;
         uint32_t i = 0;
-        while (i < insts.count && ir_at(fn, insts.items[i])->op != OP_BARRIER)
+        while (i < insts.count && !suspends(ir_at(fn, insts.items[i])))
             i++;
         if (b == 0) {
             split_block(fn, b, i);
         } else if (i < insts.count) {
             split_block(fn, b, i + 1);
             ir_block_at(fn, b)->insts.count--;
-            VEC_PUSH(fn->arena, cuts, b);
+            VEC_PUSH(fn->arena, cuts, {b, ir_at(fn, insts.items[i])->op});
         }
     }
     return cuts;
@@ -73,14 +89,14 @@ static void list_uses(const struct ir_func *fn, uint32_t b, ir_index_vec *by_val
 
 /* By block: the values that are live at its start, but for the entry block's. Only the blocks that follow
  * a cut are listed. */
-static ir_ref_vec *find_live_values(const struct ir_func *fn, ir_index_vec cuts)
+static ir_ref_vec *find_live_values(const struct ir_func *fn, cut_vec cuts)
 {
     ir_index_vec *users = ARENA_ARRAY(fn->arena, ir_index_vec, fn->insts.count);
     ir_ref_vec *live = ARENA_ARRAY(fn->arena, ir_ref_vec, fn->blocks.count);
     ir_ref *visitor = ARENA_ARRAY(fn->arena, ir_ref, fn->blocks.count);
     bool *is_resumed = ARENA_ARRAY(fn->arena, bool, fn->blocks.count);
     VEC_FOR_EACH (cut, cuts)
-        is_resumed[ir_block_at(fn, *cut)->succs[0]] = true;
+        is_resumed[ir_block_at(fn, cut->block)->succs[0]] = true;
     for (uint32_t b = 0; b < fn->blocks.count; b++)
         list_uses(fn, b, users);
 
@@ -120,13 +136,24 @@ static uint32_t carry_values(struct ir_func *fn, ir_ref_vec values, uint32_t cut
     return end;
 }
 
-static ir_ref access_word(struct ir_builder *b, ir_ref stored)
+enum word { ANY_UNFINISHED, ANY_WAITING };
+
+/* The variables, from the first free one on. */
+enum { STATE, BARRIERS_HOLD, FIRST_CARRIED };
+
+static ir_ref access_word(struct ir_builder *b, enum word word, ir_ref stored)
 {
     struct ir_inst inst = {.op = stored ? OP_STORE : OP_LOAD,
                            .type = stored ? IR_VOID : IR_I32,
                            .args = {ir_query(b, IR_Q_SCRATCH_WORD), IR_NONE, stored},
+                           .imm = sizeof(uint32_t) * word,
                            .access = {.space = IR_SPACE_SCRATCH, .size = 4, .alignment = 4}};
     return ir_emit(b, inst);
+}
+
+static ir_ref is_set(struct ir_builder *b, enum word word)
+{
+    return ir_with_const(b, OP_NE, access_word(b, word, IR_NONE), 0);
 }
 
 static void barrier(struct ir_builder *b)
@@ -135,51 +162,69 @@ static void barrier(struct ir_builder *b)
 }
 
 static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_index_vec resumes,
-                       uint32_t state)
+                       uint32_t first)
 {
     uint32_t unfinished = ir_new_block(fn), latch = ir_new_block(fn), end = ir_new_block(fn);
     struct ir_builder b = {.fn = fn, .is_literal = true, .block = header};
-    access_word(&b, ir_i32(&b, 0));
+    access_word(&b, ANY_UNFINISHED, ir_i32(&b, 0));
+    if (fn->kernel->has_yield)
+        access_word(&b, ANY_WAITING, ir_i32(&b, 0));
     barrier(&b);
-    ir_dispatch(fn, header, ir_get(&b, state, IR_I32), resumes.items, resumes.count);
+    ir_dispatch(fn, header, ir_get(&b, first + STATE, IR_I32), resumes.items, resumes.count);
 
     b.block = yield;
-    ir_branch(fn, yield, ir_with_const(&b, OP_NE, ir_get(&b, state, IR_I32), resumes.count - 1), unfinished,
-              latch);
+    ir_ref goes_on = ir_with_const(&b, OP_NE, ir_get(&b, first + STATE, IR_I32), resumes.count - 1);
+    ir_branch(fn, yield, goes_on, unfinished, latch);
     b.block = unfinished;
-    access_word(&b, ir_i32(&b, 1));
+    access_word(&b, ANY_UNFINISHED, ir_i32(&b, 1));
     ir_jump(fn, unfinished, latch);
 
     b.block = latch;
     barrier(&b);
-    ir_ref again = ir_with_const(&b, OP_NE, access_word(&b, IR_NONE), 0);
+    ir_ref again = is_set(&b, ANY_UNFINISHED);
+    if (fn->kernel->has_yield)
+        ir_set(&b, first + BARRIERS_HOLD, is_set(&b, ANY_WAITING));
     barrier(&b);
     ir_branch(fn, latch, again, header, end);
 }
 
+/* Where the loop enters to go on at `resume`. */
+static uint32_t way_to(struct ir_func *fn, struct cut cut, uint32_t resume, uint32_t yield, uint32_t first)
+{
+    struct ir_builder b = {.fn = fn, .is_literal = true, .block = cut.block};
+    if (cut.op == OP_YIELD)
+        access_word(&b, ANY_WAITING, ir_i32(&b, 1));
+    if (cut.op != OP_BARRIER || !fn->kernel->has_yield)
+        return resume;
+    b.block = ir_new_block(fn);
+    ir_branch(fn, b.block, ir_get(&b, first + BARRIERS_HOLD, IR_BOOL), yield, resume);
+    return b.block;
+}
+
 void yield_at_barriers(struct ir_func *fn)
 {
-    ir_index_vec cuts = cut_at_barriers(fn), resumes = {0};
+    cut_vec cuts = cut_at_barriers(fn);
     const ir_ref_vec *live = find_live_values(fn, cuts);
-    uint32_t state = ir_demote_to_variables(fn), variable_count = state + 1, block_count = fn->blocks.count;
-    uint32_t header = ir_new_block(fn), yield = ir_new_block(fn);
+    uint32_t first = ir_demote_to_variables(fn), variable_count = first + FIRST_CARRIED;
+    uint32_t block_count = fn->blocks.count, header = ir_new_block(fn), yield = ir_new_block(fn);
 
     for (uint32_t b = 0; b < block_count; b++)
         if (ir_block_at(fn, b)->exit == IR_EXIT_RETURN) {
-            ir_set_constant(fn, b, state, cuts.count);
+            ir_set_constant(fn, b, first + STATE, cuts.count);
             ir_jump(fn, b, yield);
         }
+    ir_index_vec resumes = {0};
     VEC_FOR_EACH (cut, cuts) {
-        uint32_t next = ir_block_at(fn, *cut)->succs[0], resume = ir_new_block(fn);
-        uint32_t end = carry_values(fn, live[next], *cut, resume, state + 1);
+        uint32_t next = ir_block_at(fn, cut->block)->succs[0], resume = ir_new_block(fn);
+        uint32_t end = carry_values(fn, live[next], cut->block, resume, first + FIRST_CARRIED);
         variable_count = MAX(variable_count, end);
-        ir_set_constant(fn, *cut, state, resumes.count);
-        ir_redirect(fn, *cut, next, *cut ? yield : header);
+        ir_set_constant(fn, cut->block, first + STATE, resumes.count);
+        ir_redirect(fn, cut->block, next, cut->block ? yield : header);
         ir_jump(fn, resume, next);
-        VEC_PUSH(fn->arena, resumes, resume);
+        VEC_PUSH(fn->arena, resumes, way_to(fn, *cut, resume, yield, first));
     }
     VEC_PUSH(fn->arena, resumes, yield);
-    build_loop(fn, header, yield, resumes, state);
+    build_loop(fn, header, yield, resumes, first);
     ir_build_ssa(fn, variable_count);
     ir_make_reducible(fn);
 }

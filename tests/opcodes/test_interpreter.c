@@ -46,7 +46,7 @@ static void lift(void *context)
     struct fixture *f = context;
     struct runner runner = {.arena = &f->arena, .diag = &f->diag};
     assert_true(runner_build(&runner, text));
-    f->fn = ir_lift(&f->arena, runner.program, runner.program->kernels, &f->diag);
+    f->fn = ir_lift(&f->arena, runner.program, runner.program->kernels, (struct lift_options){0}, &f->diag);
     f->arguments[0] = &f->count;
     f->launch = (struct launch){.kernarg = (void *)f->arguments,
                                 .grid = {GROUPS * GROUP_ITEMS, 1, 1},

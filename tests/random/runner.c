@@ -76,8 +76,8 @@ static struct fenced_memory complete_launch(const struct runner *runner, struct 
 
 bool runner_interpret(const struct runner *runner, struct launch launch)
 {
-    const struct ir_func *fn =
-        ir_lift(runner->arena, runner->program, runner->program->kernels, runner->diag);
+    const struct ir_func *fn = ir_lift(runner->arena, runner->program, runner->program->kernels,
+                                       (struct lift_options){0}, runner->diag);
     if (!fn)
         return false;
     struct fenced_memory data = complete_launch(runner, &launch);

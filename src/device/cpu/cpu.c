@@ -2,6 +2,7 @@
 #include "device/cpu/frame.h"
 #include "device/cpu/variant.h"
 #include "device/devices.h"
+#include "device/fault.h"
 #include "finalize/tile_kind.h"
 #include "runtime/float_mode.h"
 #include "runtime/report.h"
@@ -63,7 +64,7 @@ static void run_with(struct dispatch *dispatch, simt_entry *whole, uint64_t firs
     uint64_t row = first / tiling->count[0];
     uint32_t x = first % tiling->count[0], y = row % tiling->count[1], z = (uint32_t)(row / tiling->count[1]);
     float_mode host = float_mode_enter();
-    while (count) {
+    while (count && !atomic_load_explicit(&dispatch->launch.fault, memory_order_relaxed)) {
         unsigned edges = (x == tiling->whole_count[0]) | (y == tiling->whole_count[1]) << 1 |
                          (z == tiling->whole_count[2]) << 2;
         uint32_t run = edges & 1 ? 1 : (uint32_t)MIN(count, tiling->whole_count[0] - x);
@@ -111,7 +112,7 @@ static struct variant *use_variant(struct dispatch *dispatch, const struct simt_
     struct tiling *tiling = dispatch->state;
     struct variant *variant = variant_get(&kernel->variants, dispatch, cpu.target, shape);
     if (variant) {
-        tiling->streams |= variant->shape.streams != 0;
+        tiling->streams |= variant->shape.streams;
         tiling->frame_below = MAX(tiling->frame_below, variant->frame_below);
         tiling->frame_above = MAX(tiling->frame_above, variant->frame_above + dispatch->launch.group_size);
     }
@@ -198,6 +199,12 @@ static void remember_time(struct dispatch *dispatch)
     atomic_store_explicit(&kernel->short_items, items, memory_order_relaxed);
 }
 
+static void finished(struct dispatch *dispatch)
+{
+    remember_time(dispatch);
+    check_for_fault(dispatch);
+}
+
 /* Other arguments may make the same kernel slow, so it takes growing bites and watches the clock.
  * False if it has left some tiles for the pool. */
 static bool run_while_short(struct job *job)
@@ -225,17 +232,18 @@ static bool start(struct dispatch *dispatch)
     if (!survey->can_wait && !survey->has_loop && items <= SHORT_INSTRUCTIONS &&
         items * survey->instruction_count <= SHORT_INSTRUCTIONS) {
         run_tiles(job, 0, job->count, 0);
+        check_for_fault(dispatch);
         return false;
     }
 
     atomic_store_explicit(&job->busy_ns, 0, memory_order_relaxed);
     job->run = run_tiles;
     job->is_ordered = survey->can_wait;
-    if (!survey->can_wait && items <= kernel->short_items && run_while_short(job)) {
-        remember_time(dispatch);
-        return false;
-    }
-    return pool_post(job);
+    bool is_over = !survey->can_wait && items <= kernel->short_items && run_while_short(job);
+    if (!is_over && pool_post(job))
+        return true;
+    finished(dispatch);
+    return false;
 }
 
 static void unload(struct kernel *kernel)
@@ -279,7 +287,7 @@ enum hyrt_status cpu_open(struct hyrt_agent *agent, struct diag *log)
         .dispatch_state_size = sizeof(struct tiling),
         .unload = unload,
         .start = start,
-        .finished = remember_time,
+        .finished = finished,
     };
     const char *wanted = setting("HALYARD_CPU"), *width = setting("HALYARD_WIDTH");
     cpu.target = choose_target(wanted);

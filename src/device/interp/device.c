@@ -2,6 +2,7 @@
 #include "runtime/device.h"
 
 #include "device/devices.h"
+#include "device/fault.h"
 #include "device/interp/interp.h"
 #include "ir/lift.h"
 #include "runtime/float_mode.h"
@@ -14,7 +15,8 @@ static bool load(struct kernel *kernel, struct diag *diag)
 {
     struct hyrt_executable *executable = kernel->face.executable;
     struct interp_kernel *state = kernel->state;
-    state->fn = ir_lift(&executable->arena, executable->program, kernel->hsail, diag);
+    state->fn =
+        ir_lift(&executable->arena, executable->program, kernel->hsail, (struct lift_options){0}, diag);
     return state->fn != NULL;
 }
 
@@ -34,7 +36,10 @@ static bool start(struct dispatch *dispatch)
     dispatch->job.run = run_groups;
     dispatch->job.count = (uint64_t)groups[0] * groups[1] * groups[2];
     dispatch->job.is_ordered = dispatch->kernel->survey.can_wait;
-    return pool_post(&dispatch->job);
+    if (pool_post(&dispatch->job))
+        return true;
+    check_for_fault(dispatch);
+    return false;
 }
 
 void interp_open(struct hyrt_agent *agent)
@@ -43,6 +48,7 @@ void interp_open(struct hyrt_agent *agent)
         .kernel_state_size = sizeof(struct interp_kernel),
         .load = load,
         .start = start,
+        .finished = check_for_fault,
     };
     agent->id = "interp";
     agent->target = "interpreter";

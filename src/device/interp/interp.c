@@ -6,11 +6,11 @@
  */
 #include "device/interp/interp.h"
 
-#include "device/interp/order.h"
+#include "base/clock.h"
+#include "ir/order.h"
 
 #include <assert.h>
 #include <string.h>
-#include <time.h>
 
 enum { SEGMENT_ALIGNMENT = 256 }; /* the most that HSAIL can ask for */
 
@@ -28,10 +28,10 @@ struct machine {
     struct arena arena;
     const struct ir_func *fn;
     const struct launch *launch;
-    uint32_t unit;
+    uint32_t unit, private_size;
     bool has_cross_lane;
     bool takes_turns; /* otherwise each work-item runs to its end, and all use items[0] */
-    struct loop_nest nest;
+    struct ir_loop_nest nest;
     struct item *items;
     uint64_t *phi_values;
     char *group_memory;
@@ -76,11 +76,12 @@ static uint64_t query(const struct machine *m, const struct item *item, unsigned
     case IR_Q_UNIT_ID: return m->unit;
     case IR_Q_LAST_UNIT_ID: return launch->unit_count - 1;
     case IR_Q_GROUP_BYTES: return launch->group_size;
-    case IR_Q_PRIVATE_BYTES: return m->fn->kernel->private_size;
+    case IR_Q_PRIVATE_BYTES: return m->private_size;
     case IR_Q_KERNARG_BASE: return (uintptr_t)launch->kernarg;
     case IR_Q_DATA_BASE: return (uintptr_t)launch->data;
     case IR_Q_GROUP_BASE: return (uintptr_t)m->group_memory;
     case IR_Q_PRIVATE_BASE: return (uintptr_t)item->private_memory;
+    case IR_Q_FAULT: return (uintptr_t)&launch->fault;
     default: assert(!"not a work-item's query"); return 0;
     }
 }
@@ -130,13 +131,6 @@ static uint64_t update_atomically(void *address, struct ir_access access, uint64
     }
 }
 
-static uint64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* Any instruction that involves no other work-item. */
 static uint64_t execute(const struct machine *m, const struct item *item, const struct ir_inst *inst)
 {
@@ -145,6 +139,7 @@ static uint64_t execute(const struct machine *m, const struct item *item, const 
 
     switch (inst->op) {
     case OP_NOP:
+    case OP_YIELD: /* the next trip of its loop does */
     case OP_UNDEF: return 0;
     case OP_CONST: return inst->imm;
     case OP_QUERY: return query(m, item, (unsigned)inst->imm);
@@ -152,7 +147,7 @@ static uint64_t execute(const struct machine *m, const struct item *item, const 
     case OP_STORE: memcpy(address_of(m, item, inst), &args[2], inst->access.size); return 0;
     case OP_ATOMIC: return update_atomically(address_of(m, item, inst), inst->access, args[1], args[2]);
     case OP_FENCE: __sync_synchronize(); return 0;
-    case OP_CLOCK: return nanoseconds();
+    case OP_CLOCK: return clock_ticks();
     default:
         assert(ir_has_flag(inst, OPF_PURE) && !ir_has_flag(inst, OPF_WIDE));
         return ir_eval((enum ir_op)inst->op, inst->type, ir_type_of(m->fn, inst->args[0]), inst->imm, args);
@@ -204,22 +199,22 @@ static enum item_state run_item(const struct machine *m, struct item *item)
     }
 }
 
-static struct place place_of(const struct machine *m, const struct item *item)
+static struct ir_place place_of(const struct machine *m, const struct item *item)
 {
-    return item->state == ITEM_AFTER_TRIP ? place_after_trip(item->block)
-                                          : place_in_block(&m->nest, item->block, item->index);
+    return item->state == ITEM_AFTER_TRIP ? ir_place_after_trip(item->block)
+                                          : ir_place_in_block(&m->nest, item->block, item->index);
 }
 
 /* Of the lanes that wait for the rest of their wavefront, those at the earliest place. */
 static uint64_t earliest_lanes(const struct machine *m, const struct item *lanes, unsigned count)
 {
     uint64_t earliest = 0;
-    struct place best = {0};
+    struct ir_place best = {0};
     for (unsigned i = 0; i < count; i++) {
         if (lanes[i].state != ITEM_AT_CROSS_LANE && lanes[i].state != ITEM_AFTER_TRIP)
             continue;
-        struct place place = place_of(m, &lanes[i]);
-        int order = earliest ? interp_compare_places(&m->nest, place, best) : -1;
+        struct ir_place place = place_of(m, &lanes[i]);
+        int order = earliest ? ir_compare_places(&m->nest, place, best) : -1;
         if (order < 0) {
             best = place;
             earliest = 0;
@@ -334,17 +329,20 @@ static void prepare(void *context)
     m->takes_turns |= m->has_cross_lane || fn->kernel->can_wait;
     if (m->has_cross_lane) {
         assert(fn->kernel->wave_size <= 64);
-        m->nest = interp_find_loops(&m->arena, fn);
+        m->nest = ir_find_loops(&m->arena, fn);
     }
 
     const uint32_t *group = m->launch->group;
     size_t count = m->takes_turns ? (size_t)group[0] * group[1] * group[2] : 1;
+    m->private_size = fn->kernel->private_size;
+    if (fn->kernel->has_call_stack)
+        m->private_size = 1U << private_size_log2(m->launch, m->private_size);
     m->phi_values = ARENA_ARRAY(&m->arena, uint64_t, most_phis);
     m->group_memory = new_segment(&m->arena, m->launch->group_size);
     m->items = ARENA_ARRAY(&m->arena, struct item, count);
     for (size_t i = 0; i < count; i++) {
         m->items[i].values = ARENA_ARRAY(&m->arena, uint64_t, fn->insts.count);
-        m->items[i].private_memory = new_segment(&m->arena, fn->kernel->private_size);
+        m->items[i].private_memory = new_segment(&m->arena, m->private_size);
     }
 }
 
@@ -353,7 +351,7 @@ bool interp_run_groups(const struct ir_func *fn, const struct launch *launch, ui
 {
     struct machine m = {.fn = fn, .launch = launch, .unit = unit};
     bool is_prepared = arena_try(&m.arena, prepare, &m);
-    for (uint64_t i = 0; is_prepared && i < count; i++)
+    for (uint64_t i = 0; is_prepared && i < count && !launch->fault; i++)
         run_group(&m, first + i);
     arena_free(&m.arena);
     return is_prepared;

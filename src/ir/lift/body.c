@@ -1,12 +1,10 @@
-/* The walk over a kernel's body: labels, branches, calls and source lines. */
+/* The walk over a kernel's body: labels, branches and source lines. */
 #include "ir/cfg.h"
-#include "ir/lift/lifter.h"
+#include "ir/lift/calls.h"
 
 #include <string.h>
 
-enum { MAX_CALL_DEPTH = 256, MAX_INSTRUCTIONS = 1 << 22 };
-
-static void lift_body(struct lifter *l, struct frame *frame);
+enum { MAX_INSTRUCTIONS = 1 << 22 };
 
 static uint32_t block_of_label(struct lifter *l, const void *label)
 {
@@ -21,88 +19,45 @@ static uint32_t target_of(struct lifter *l, const BrigBase *operand)
     return block_of_label(l, brig_code(l->frame->module, ((const BrigOperandCodeRef *)operand)->ref));
 }
 
-static void jump_and_go_on_at(struct lifter *l, uint32_t target, uint32_t next)
+void jump_and_go_on_at(struct lifter *l, uint32_t target, uint32_t next)
 {
     ir_jump(l->b.fn, l->b.block, target);
     l->b.block = next;
 }
 
-static struct brig_list code_list(const struct lifter *l, unsigned index)
+uint32_t only_if(struct lifter *l, ir_ref condition)
 {
-    return brig_list(l->frame->module, ((const BrigOperandCodeList *)operand_at(l, index))->elements);
+    uint32_t then = ir_new_block(l->b.fn), join = ir_new_block(l->b.fn);
+    ir_branch(l->b.fn, l->b.block, condition, then, join);
+    l->b.block = then;
+    return join;
 }
 
-static ir_ref read_index(struct lifter *l, unsigned operand)
+void fail_if(struct lifter *l, ir_ref condition, enum fault_kind kind, ir_ref detail)
 {
-    return ir_convert(&l->b, OP_TRUNC, IR_I32, read_source(l, operand, l->inst->type));
+    struct ir_builder *b = &l->b;
+    uint32_t goes_on = only_if(l, condition);
+    ir_ref fault = ir_join_words(b, ir_i32(b, (uint64_t)b->loc << FAULT_KIND_BITS | kind), detail);
+    struct ir_inst store = {.op = OP_ATOMIC, .args = {ir_query(b, IR_Q_FAULT), fault}};
+    store.access = (struct ir_access){.space = IR_SPACE_GLOBAL,
+                                      .size = 8,
+                                      .alignment = 8,
+                                      .atomic = IR_ATOMIC_STORE,
+                                      .scope = IR_SCOPE_AGENT};
+    ir_emit(b, store);
+    b->block = goes_on;
 }
 
 static void lift_switch(struct lifter *l)
 {
-    struct brig_list labels = code_list(l, 1);
+    struct brig_list labels =
+        brig_list(l->frame->module, ((const BrigOperandCodeList *)operand_at(l, 1))->elements);
     uint32_t *targets = ARENA_ARRAY(l->arena, uint32_t, labels.count);
     for (uint32_t i = 0; i < labels.count; i++)
         targets[i] = block_of_label(l, brig_code(l->frame->module, labels.offsets[i]));
-    ir_ref index = read_index(l, 0);
+    ir_ref index = ir_convert(&l->b, OP_TRUNC, IR_I32, read_source(l, 0, l->inst->type));
     ir_dispatch(l->b.fn, l->b.block, index, targets, labels.count);
     l->b.block = ir_new_block(l->b.fn);
-}
-
-static const BrigDirectiveModule *header_of(const struct brig_module *module)
-{
-    const BrigBase *entry = brig_code(module, module->code_begin);
-    while (entry->kind != BRIG_KIND_DIRECTIVE_MODULE)
-        entry = brig_next(entry);
-    return (const BrigDirectiveModule *)entry;
-}
-
-static bool may_inline(struct lifter *l, struct hsail_definition callee, struct brig_bytes name)
-{
-    if (!callee.entry)
-        lift_error(l, "function '%.*s' is declared but never defined", (int)name.length, name.chars);
-    unsigned depth = 0;
-    for (const struct frame *frame = l->frame; frame; frame = frame->caller, depth++)
-        if (&frame->code->base == callee.entry)
-            lift_unsupported(l, "recursion is");
-    if (depth == MAX_CALL_DEPTH)
-        lift_error(l, "calls in kernel '%s' nest past the limit of %d", l->kernel->name, MAX_CALL_DEPTH);
-    return !l->failed;
-}
-
-/* The callee's formal arguments are the caller's variables themselves. */
-static void inline_call(struct lifter *l, uint32_t function, struct brig_list outputs,
-                        struct brig_list inputs)
-{
-    const struct brig_module *module = l->frame->module;
-    struct hsail_definition callee = hsail_resolve(l->program, module, function);
-    if (!may_inline(l, callee,
-                    brig_bytes(module, ((const BrigDirectiveExecutable *)brig_code(module, function))->name)))
-        return;
-    struct frame frame = {
-        .caller = l->frame, .module = callee.module, .code = (const BrigDirectiveExecutable *)callee.entry};
-    const BrigBase *formal = callee.entry;
-    for (uint32_t i = 0; i < outputs.count + inputs.count; i++) {
-        formal = i == outputs.count ? brig_code(frame.module, frame.code->firstInArg) : brig_next(formal);
-        uint32_t object =
-            object_of(l, i < outputs.count ? outputs.offsets[i] : inputs.offsets[i - outputs.count]);
-        *entry_map_at(l->arena, &frame.locals, formal) = object;
-    }
-    lift_body(l, &frame);
-}
-
-static void lift_switch_call(struct lifter *l)
-{
-    struct brig_list outputs = code_list(l, 0), inputs = code_list(l, 2), functions = code_list(l, 3);
-    uint32_t *targets = ARENA_ARRAY(l->arena, uint32_t, functions.count), after = ir_new_block(l->b.fn);
-    for (uint32_t i = 0; i < functions.count; i++)
-        targets[i] = ir_new_block(l->b.fn);
-    ir_ref index = read_index(l, 1);
-    ir_dispatch(l->b.fn, l->b.block, index, targets, functions.count);
-    for (uint32_t i = 0; i < functions.count; i++) {
-        l->b.block = targets[i];
-        inline_call(l, functions.offsets[i], outputs, inputs);
-        jump_and_go_on_at(l, after, after);
-    }
 }
 
 static bool lift_control(struct lifter *l)
@@ -112,11 +67,12 @@ static bool lift_control(struct lifter *l)
     case BRIG_OPCODE_NOP: break;
     case BRIG_OPCODE_BARRIER: ir_emit(&l->b, (struct ir_inst){.op = OP_BARRIER}); break;
     case BRIG_OPCODE_SBR: lift_switch(l); break;
-    case BRIG_OPCODE_SCALL: lift_switch_call(l); break;
     case BRIG_OPCODE_RET: jump_and_go_on_at(l, l->frame->return_block, ir_new_block(fn)); break;
-    case BRIG_OPCODE_CALL:
-        inline_call(l, ((const BrigOperandCodeRef *)operand_at(l, 1))->ref, code_list(l, 0), code_list(l, 2));
+    case BRIG_OPCODE_DEBUGTRAP: {
+        ir_ref always = ir_bool(&l->b, true);
+        fail_if(l, always, FAULT_TRAP, read_source(l, 0, BRIG_TYPE_U32));
         break;
+    }
     case BRIG_OPCODE_BR: {
         uint32_t target = target_of(l, operand_at(l, 0));
         jump_and_go_on_at(l, target, ir_new_block(fn));
@@ -133,27 +89,30 @@ static bool lift_control(struct lifter *l)
     return true;
 }
 
-static bool computes_on_packed_data(const BrigInstBase *inst)
+static bool involves_other_lanes(BrigOpcode16_t opcode)
 {
-    bool only_moves =
-        inst->opcode == BRIG_OPCODE_MOV || inst->opcode == BRIG_OPCODE_LD || inst->opcode == BRIG_OPCODE_ST;
-    return (inst->type & BRIG_TYPE_PACK_MASK) && !only_moves;
+    return (opcode >= BRIG_OPCODE_WAVEBARRIER && opcode <= BRIG_OPCODE_ACTIVELANEPERMUTE &&
+            opcode != BRIG_OPCODE_LDF) ||
+           opcode == BRIG_OPCODE_GETDETECTEXCEPT;
 }
 
 static void lift_instruction(struct lifter *l, const BrigInstBase *inst)
 {
+    /* Multimedia goes before the other packed instructions, and those before their scalar forms. */
+    static bool (*const parts[])(struct lifter *) = {
+        lift_memory, lift_multimedia, lift_packed,   lift_comparison,     lift_conversion, lift_integer,
+        lift_float,  lift_move,       lift_control,  lift_dispatch,       lift_call,       lift_cross_lane,
+        lift_image,  lift_signal,     lift_fbarrier, lift_exception_flags};
     l->inst = inst;
-    if (computes_on_packed_data(inst))
-        lift_unsupported(l, "packed types are");
-    else if (inst->opcode == BRIG_OPCODE_CMP)
-        lift_compare(l);
-    else if (inst->opcode == BRIG_OPCODE_CVT)
-        lift_conversion(l);
-    else if (!lift_memory(l) && !lift_integer(l) && !lift_float(l) && !lift_move(l) && !lift_control(l) &&
-             !lift_dispatch(l) && !lift_cross_lane(l) && !lift_image(l))
+    if (involves_other_lanes(inst->opcode))
+        note_cross_lane_instruction(l);
+    size_t part = 0;
+    while (part < COUNT_OF(parts) && !parts[part](l))
+        part++;
+    if (part == COUNT_OF(parts))
         lift_unsupported(l, "this instruction is");
     l->hints = 0;
-    if (l->b.fn->insts.count > MAX_INSTRUCTIONS)
+    if (l->b.fn->insts.count > MAX_INSTRUCTIONS || l->kernel->locs.count > MAX_INSTRUCTIONS)
         lift_error(l, "with its calls inlined, kernel '%s' is past the limit of %d operations",
                    l->kernel->name, MAX_INSTRUCTIONS);
 }
@@ -195,13 +154,13 @@ static void lift_entry(struct lifter *l, const BrigBase *entry)
     }
 }
 
-static void lift_body(struct lifter *l, struct frame *frame)
+void lift_body(struct lifter *l, struct frame *frame)
 {
     struct frame *caller = l->frame;
     uint32_t call_site = l->b.loc;
     l->frame = frame;
     l->hints = 0;
-    frame->header = header_of(frame->module);
+    frame->header = brig_header(frame->module);
     frame->return_block = ir_new_block(l->b.fn);
     move_to(l, brig_origin(frame->module, &frame->code->base));
     if (frame->header->machineModel != BRIG_MACHINE_LARGE)
@@ -220,9 +179,14 @@ static void lift_body(struct lifter *l, struct frame *frame)
 }
 
 struct ir_func *ir_lift(struct arena *arena, const struct hsail_program *program,
-                        const struct hsail_kernel *kernel, struct diag *diag)
+                        const struct hsail_kernel *kernel, struct lift_options options, struct diag *diag)
 {
-    struct lifter l = {.arena = arena, .diag = diag, .program = program, .source = kernel};
+    struct lifter l = {.arena = arena,
+                       .diag = diag,
+                       .program = program,
+                       .source = kernel,
+                       .options = options,
+                       .variable_count = FIRST_LOCAL_VARIABLE};
     l.kernel = ir_new_kernel(arena, kernel->name);
     l.kernel->wave_size = kernel->abi.required_wave ? kernel->abi.required_wave : IR_DEFAULT_WAVE_SIZE;
     l.b = (struct ir_builder){.fn = ir_new_func(arena, l.kernel), .is_literal = true};
@@ -231,6 +195,9 @@ struct ir_func *ir_lift(struct arena *arena, const struct hsail_program *program
         if (kernel->abi.args[i].kind == ARG_GLOBAL_OFFSET)
             l.kernel->global_offset_at = (int32_t)kernel->abi.args[i].offset;
 
+    ir_ref stack_base = later_constant(&l);
+    ir_set(&l.b, STACK_POINTER, stack_base);
+    ir_set(&l.b, DETECTED_EXCEPTIONS, ir_i32(&l.b, 0));
     struct frame frame = {.module = kernel->module, .code = kernel->entry};
     lift_body(&l, &frame);
     if (l.kernel->wave_size < IR_MIN_WAVE_SIZE || l.kernel->wave_size > IR_MAX_WAVE_SIZE)
@@ -240,6 +207,8 @@ struct ir_func *ir_lift(struct arena *arena, const struct hsail_program *program
         place_private_objects(&l);
     if (l.failed)
         return NULL;
+    ir_at(l.b.fn, stack_base)->imm = round_up(l.kernel->private_size, sizeof(uint32_t));
+    finish_recursions(&l);
     ir_build_ssa(l.b.fn, l.variable_count);
     survey_kernel(l.b.fn);
     return l.b.fn;

@@ -17,26 +17,6 @@ ir_ref number_of_bool(struct ir_builder *b, ir_ref condition, BrigType16_t type,
     return ir_select(b, condition, one, ir_const(b, held_as, 0));
 }
 
-/* `nearest` was rounded from a value that it lies `above` or `below`, or else equals. */
-static ir_ref round_directed(struct ir_builder *b, ir_ref nearest, ir_ref above, ir_ref below,
-                             enum ir_rounding rounding)
-{
-    ir_ref bits = bits_of_real(b, nearest), is_negative = ir_with_const(b, OP_LT_S, bits, 0);
-    ir_ref larger = ir_with_const(b, OP_ADD, bits, 1), smaller = ir_with_const(b, OP_SUB, bits, 1), stepped,
-           is_wrong;
-    if (rounding == IR_ROUND_ZERO) {
-        is_wrong = ir_select(b, is_negative, below, above);
-        stepped = smaller;
-    } else if (rounding == IR_ROUND_UP) {
-        is_wrong = below;
-        stepped = ir_select(b, is_negative, smaller, larger);
-    } else {
-        is_wrong = above;
-        stepped = ir_select(b, is_negative, larger, smaller);
-    }
-    return ir_convert(b, OP_BITCAST, ir_type_of(b->fn, nearest), ir_select(b, is_wrong, stepped, bits));
-}
-
 static ir_ref float_of_double(struct ir_builder *b, ir_ref x, enum ir_rounding rounding)
 {
     ir_ref nearest = ir_convert(b, OP_F_TO_F, IR_F32, x);
@@ -108,16 +88,54 @@ static ir_ref saturate(struct ir_builder *b, ir_ref x, BrigType16_t type)
 }
 
 /* The integer modes come in fours (near, zero, up, down): plain, saturating, and both again signalling. */
-static ir_ref integer_of_real(struct ir_builder *b, ir_ref x, BrigType16_t type, BrigRound8_t round)
+struct integer_mode {
+    enum ir_rounding rounding;
+    bool saturates, signals;
+};
+
+static struct integer_mode integer_mode_of(BrigRound8_t round)
 {
     static const uint8_t roundings[] = {IR_ROUND_NEAR, IR_ROUND_ZERO, IR_ROUND_UP, IR_ROUND_DOWN};
     unsigned mode = round - BRIG_ROUND_INTEGER_NEAR_EVEN;
-    if (roundings[mode % 4] != IR_ROUND_ZERO)
-        x = ir_round(b, roundings[mode % 4], x);
-    if (mode / 4 % 2)
+    return (struct integer_mode){roundings[mode % 4], mode / 4 % 2, mode / 8};
+}
+
+ir_ref integer_of_real(struct ir_builder *b, ir_ref x, BrigType16_t type, BrigRound8_t round)
+{
+    struct integer_mode mode = integer_mode_of(round);
+    if (mode.rounding != IR_ROUND_ZERO)
+        x = ir_round(b, mode.rounding, x);
+    if (mode.saturates)
         return saturate(b, x, type);
     bool fits_signed = type_is_signed(type) || hsail_type_bits(type) < 32;
     return extend_narrow(b, ir_convert(b, fits_signed ? OP_F_TO_S : OP_F_TO_U, register_type(type), x), type);
+}
+
+static void raise_for_integer(struct lifter *l, ir_ref x, BrigType16_t type, struct integer_mode mode)
+{
+    struct ir_builder *b = &l->b;
+    ir_type real = ir_type_of(b->fn, x);
+    double limit = ldexp(1, (int)hsail_type_bits(type) - type_is_signed(type));
+    ir_ref whole = ir_round(b, mode.rounding, x), fits = ir_fcmp(b, IR_LESS, whole, ir_real(b, real, limit));
+    ir_ref least = ir_real(b, real, type_is_signed(type) ? -limit : 0);
+    fits = ir_binary(b, OP_AND, fits, ir_fcmp(b, IR_GREATER | IR_EQUAL, whole, least));
+    if (!mode.saturates)
+        raise_if(l, ir_not(b, fits), BRIG_EXCEPTIONS_INVALID_OPERATION);
+    if (mode.signals)
+        raise_if(l, ir_binary(b, OP_AND, fits, ir_fcmp(b, IR_LESS | IR_GREATER, whole, x)),
+                 BRIG_EXCEPTIONS_INEXACT);
+}
+
+/* An integer is never tiny, and only an f16 is too small for one. */
+static ir_ref real_with_exceptions(struct lifter *l, ir_ref x, bool is_signed, struct float_mode mode)
+{
+    struct ir_builder *b = &l->b;
+    if (mode.type == BRIG_TYPE_F16)
+        return rounded_to_narrower(l, real_of_integer(b, x, is_signed, BRIG_TYPE_F32, IR_ROUND_NEAR), mode);
+    ir_ref below = real_of_integer(b, x, is_signed, mode.type, IR_ROUND_DOWN);
+    ir_ref above = real_of_integer(b, x, is_signed, mode.type, IR_ROUND_UP);
+    raise_if(l, ir_fcmp(b, IR_LESS, below, above), BRIG_EXCEPTIONS_INEXACT);
+    return real_of_integer(b, x, is_signed, mode.type, mode.rounding);
 }
 
 static ir_ref convert_from_integer(struct lifter *l, const BrigInstCvt *cvt)
@@ -131,8 +149,10 @@ static ir_ref convert_from_integer(struct lifter *l, const BrigInstCvt *cvt)
     x = extend_narrow(b, x, from);
     if (type == BRIG_TYPE_B1)
         return ir_with_const(b, OP_NE, x, 0);
+    struct float_mode mode = {type, float_rounding(l, cvt->round), false};
     if (type_is_float(type))
-        return real_of_integer(b, x, type_is_signed(from), type, float_rounding(l, cvt->round));
+        return tracks_exceptions(l) ? real_with_exceptions(l, x, type_is_signed(from), mode)
+                                    : real_of_integer(b, x, type_is_signed(from), type, mode.rounding);
     if (register_type(type) == IR_I64)
         return ir_convert(b, type_is_signed(from) ? OP_SEXT : OP_ZEXT, IR_I64, x);
     return extend_narrow(b, ir_convert(b, OP_TRUNC, IR_I32, x), type);
@@ -142,19 +162,27 @@ static ir_ref convert_from_real(struct lifter *l, const BrigInstCvt *cvt)
 {
     struct ir_builder *b = &l->b;
     BrigType16_t type = cvt->base.type;
-    bool flushes = cvt->modifier & BRIG_ALU_FTZ;
-    ir_ref x = read_real(l, 1, cvt->sourceType, flushes);
+    struct float_mode mode = {type, float_rounding(l, cvt->round), cvt->modifier & BRIG_ALU_FTZ};
+    ir_ref source = read_source(l, 1, cvt->sourceType), x = real_of(b, source, cvt->sourceType, mode.flushes);
+    raise_if_signaling(l, source, cvt->sourceType);
     if (type == BRIG_TYPE_B1)
         return ir_fcmp(b, IR_LESS | IR_GREATER | IR_UNORDERED, x, ir_real(b, ir_type_of(b->fn, x), 0));
-    if (!type_is_float(type))
+    if (!type_is_float(type)) {
+        if (tracks_exceptions(l))
+            raise_for_integer(l, x, type, integer_mode_of(cvt->round));
         return integer_of_real(b, x, type, cvt->round);
-    ir_ref result = convert_real(b, x, type, float_rounding(l, cvt->round));
-    return flushes ? flush_subnormal(b, result, type) : result;
+    }
+    ir_ref result =
+        type < cvt->sourceType ? rounded_to_narrower(l, x, mode) : convert_real(b, x, type, IR_ROUND_NEAR);
+    return mode.flushes ? flush_subnormal(b, result, type) : result;
 }
 
-void lift_conversion(struct lifter *l)
+bool lift_conversion(struct lifter *l)
 {
     const BrigInstCvt *cvt = (const BrigInstCvt *)l->inst;
+    if (cvt->base.opcode != BRIG_OPCODE_CVT)
+        return false;
     write_result(l,
                  type_is_float(cvt->sourceType) ? convert_from_real(l, cvt) : convert_from_integer(l, cvt));
+    return true;
 }

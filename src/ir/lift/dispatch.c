@@ -64,9 +64,27 @@ bool lift_dispatch(struct lifter *l)
     return value != IR_NONE;
 }
 
-static ir_ref ballot(struct ir_builder *b, ir_ref condition)
+ir_ref ballot(struct ir_builder *b, ir_ref condition)
 {
     return ir_emit(b, (struct ir_inst){.op = OP_BALLOT, .type = IR_I64, .args = {condition}});
+}
+
+ir_ref holds_in_any_lane(struct ir_builder *b, ir_ref condition)
+{
+    return ir_with_const(b, OP_NE, ballot(b, condition), 0);
+}
+
+ir_ref first_active_lane(struct ir_builder *b)
+{
+    return ir_word(b, ir_unary(b, OP_CTZ, ballot(b, ir_bool(b, true))), 0);
+}
+
+/* A volatile ballot makes them meet, although nothing uses it. */
+void meet_other_lanes(struct ir_builder *b)
+{
+    ir_ref always = ir_bool(b, true);
+    ir_emit(b,
+            (struct ir_inst){.op = OP_BALLOT, .type = IR_I64, .args = {always}, .access.is_volatile = true});
 }
 
 static ir_ref count_lanes(struct ir_builder *b, ir_ref lanes)
@@ -80,7 +98,7 @@ static ir_ref lane_bit(struct ir_builder *b, ir_ref lane)
     return ir_binary(b, OP_SHL, one, ir_convert(b, OP_ZEXT, IR_I64, lane));
 }
 
-static ir_ref shuffle(struct ir_builder *b, ir_ref value, ir_ref lane)
+ir_ref shuffle(struct ir_builder *b, ir_ref value, ir_ref lane)
 {
     if (ir_type_of(b->fn, value) == IR_BOOL)
         return ir_with_const(b, OP_NE, shuffle(b, number_of_bool(b, value, BRIG_TYPE_U32, 1), lane), 0);
@@ -136,13 +154,7 @@ bool lift_cross_lane(struct lifter *l)
         break;
     }
     case BRIG_OPCODE_ACTIVELANEPERMUTE: lift_permute(l); break;
-    case BRIG_OPCODE_WAVEBARRIER: {
-        /* The lanes must meet here; the volatile ballot makes them, although nothing uses it. */
-        struct ir_inst meeting = {
-            .op = OP_BALLOT, .type = IR_I64, .args = {ir_bool(b, true)}, .access.is_volatile = true};
-        ir_emit(b, meeting);
-        break;
-    }
+    case BRIG_OPCODE_WAVEBARRIER: meet_other_lanes(b); break;
     default: return false;
     }
     return true;

@@ -1,13 +1,6 @@
 /* Loads, stores, atomics, fences and segment addresses (PRM 5.16, 5.17, 6). */
 #include "ir/lift/lifter.h"
 
-struct address {
-    ir_ref base;
-    uint64_t offset;
-    uint32_t object;
-    bool is_indexed;
-};
-
 static enum ir_space space_of(BrigSegment8_t segment)
 {
     switch (segment) {
@@ -25,7 +18,7 @@ static bool has_short_addresses(BrigSegment8_t segment)
     return space_of(segment) == IR_SPACE_GROUP || space_of(segment) == IR_SPACE_PRIVATE;
 }
 
-static struct address read_address(struct lifter *l, unsigned index, BrigSegment8_t segment)
+struct address read_address(struct lifter *l, unsigned index, BrigSegment8_t segment)
 {
     const BrigOperandAddress *operand = (const BrigOperandAddress *)operand_at(l, index);
     BrigType16_t type = has_short_addresses(segment) ? BRIG_TYPE_U32 : BRIG_TYPE_U64;
@@ -35,6 +28,9 @@ static struct address read_address(struct lifter *l, unsigned index, BrigSegment
                               .is_indexed = operand->reg != 0};
     if (address.object)
         address.base = address_of_object(l, address.object);
+    /* These are only names for memory that has others too. */
+    if (l->storage.items[address.object].reference || l->storage.items[address.object].is_imported)
+        address.object = 0;
     if (address.is_indexed) {
         ir_ref reg = read_operand(l, brig_operand(l->frame->module, operand->reg), type).low;
         address.base = address.base ? ir_binary(&l->b, OP_ADD, address.base, reg) : reg;
@@ -120,7 +116,8 @@ static struct ir_access ordering(BrigMemoryOrder8_t order, BrigMemoryScope8_t sc
     return (struct ir_access){.order = orders[order] & 3, .scope = scopes[scope] & 3};
 }
 
-static void lift_atomic(struct lifter *l)
+struct ir_inst describe_atomic(struct lifter *l, BrigAtomicOperation8_t operation, BrigMemoryOrder8_t order,
+                               BrigMemoryScope8_t scope, unsigned first)
 {
     static const uint8_t atomics[][2] = {
         [BRIG_ATOMIC_LD] = {IR_ATOMIC_LOAD, IR_ATOMIC_LOAD},
@@ -137,24 +134,31 @@ static void lift_atomic(struct lifter *l)
         [BRIG_ATOMIC_WRAPINC] = {IR_ATOMIC_WRAP_INC, IR_ATOMIC_WRAP_INC},
         [BRIG_ATOMIC_WRAPDEC] = {IR_ATOMIC_WRAP_DEC, IR_ATOMIC_WRAP_DEC},
     };
+    BrigType16_t type = l->inst->type;
+    struct ir_inst inst = {.op = OP_ATOMIC,
+                           .type = operation == BRIG_ATOMIC_ST ? IR_VOID : register_type(type)};
+    inst.access = ordering(order, scope);
+    inst.access.size = inst.access.alignment = (uint8_t)type_bytes(type);
+    inst.access.atomic = atomics[operation][type_is_signed(type)] & 15;
+    for (unsigned i = first; i < count_operands(l); i++)
+        inst.args[1 + i - first] = read_source(l, i, type);
+    if (operation == BRIG_ATOMIC_SUB)
+        inst.args[1] = ir_binary(&l->b, OP_SUB, ir_const(&l->b, inst.type, 0), inst.args[1]);
+    return inst;
+}
+
+static void lift_atomic(struct lifter *l)
+{
     const BrigInstAtomic *atomic = (const BrigInstAtomic *)l->inst;
-    BrigType16_t type = atomic->base.type;
     unsigned first = atomic->base.opcode == BRIG_OPCODE_ATOMIC;
     struct address address = read_address(l, first, atomic->segment);
-
-    struct ir_inst inst = {.op = OP_ATOMIC, .args = {address.base}, .imm = address.offset};
-    inst.type = atomic->atomicOperation == BRIG_ATOMIC_ST ? IR_VOID : register_type(type);
-    inst.access = ordering(atomic->memoryOrder, atomic->memoryScope);
+    struct ir_inst inst =
+        describe_atomic(l, atomic->atomicOperation, atomic->memoryOrder, atomic->memoryScope, first + 1);
+    inst.args[0] = address.base;
+    inst.imm = address.offset;
     inst.access.space = space_of(atomic->segment);
-    inst.access.size = inst.access.alignment = (uint8_t)(hsail_type_bits(type) / 8);
     inst.access.alias_class = atomic->equivClass;
     inst.access.object = (uint16_t)address.object;
-    inst.access.atomic = atomics[atomic->atomicOperation][type_is_signed(type)] & 15;
-    for (unsigned i = first + 1; i < brig_list(l->frame->module, l->inst->operands).count; i++)
-        inst.args[i - first] = read_source(l, i, type);
-    if (atomic->atomicOperation == BRIG_ATOMIC_SUB)
-        inst.args[1] = ir_binary(&l->b, OP_SUB, ir_const(&l->b, inst.type, 0), inst.args[1]);
-
     ir_ref old = ir_emit(&l->b, inst);
     if (first)
         write_result(l, old);

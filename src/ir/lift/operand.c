@@ -60,14 +60,9 @@ ir_type register_type(BrigType16_t type)
     return hsail_type_bits(type) > 32 ? IR_I64 : IR_I32;
 }
 
-bool type_is_signed(BrigType16_t type)
+unsigned count_operands(const struct lifter *l)
 {
-    return type >= BRIG_TYPE_S8 && type <= BRIG_TYPE_S64;
-}
-
-bool type_is_float(BrigType16_t type)
-{
-    return type >= BRIG_TYPE_F16 && type <= BRIG_TYPE_F64;
+    return brig_list(l->frame->module, l->inst->operands).count;
 }
 
 const BrigBase *operand_at(const struct lifter *l, unsigned index)
@@ -157,4 +152,9 @@ ir_ref read_source(struct lifter *l, unsigned index, BrigType16_t type)
 void write_result(struct lifter *l, ir_ref value)
 {
     write_operand(l, operand_at(l, 0), (struct pair){value, IR_NONE});
+}
+
+ir_ref later_constant(struct lifter *l)
+{
+    return ir_append(l->b.fn, 0, (struct ir_inst){.op = OP_CONST, .type = IR_I32});
 }

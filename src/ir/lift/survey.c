@@ -134,7 +134,8 @@ void survey_kernel(const struct ir_func *fn)
             const struct ir_inst *inst = ir_at(fn, *ref);
             if (inst->op == OP_QUERY)
                 note_query(kernel, (unsigned)inst->imm);
-            kernel->has_barrier |= inst->op == OP_BARRIER;
+            kernel->has_barrier |= inst->op == OP_BARRIER || inst->op == OP_YIELD;
+            kernel->has_yield |= inst->op == OP_YIELD;
             kernel->observes_wave |= inst->op == OP_BALLOT || inst->op == OP_SHUFFLE;
             kernel->observes_group |= inst->access.space == IR_SPACE_GROUP;
         }

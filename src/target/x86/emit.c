@@ -1,6 +1,8 @@
 /* Allocated instructions and moves to x86-64 instructions. */
 #include "target/x86/emit.h"
 
+#include "base/clock.h"
+
 #define PUT(e, ...) x86_put(&(e)->as, &(struct x86_inst){.op = __VA_ARGS__})
 #define AT(...) .has_address = true, .address = __VA_ARGS__
 
@@ -272,6 +274,7 @@ static void emit_clock(struct emitter *e, const struct mach_inst *inst)
     x86_put_bytes(&e->as, lfence_rdtsc, sizeof lfence_rdtsc);
     PUT(e, X_SHL_I, .wide = true, .rm = RDX, .immediate = 32);
     PUT(e, X_OR, .wide = true, .reg = RAX, .rm = RDX);
+    PUT(e, X_SHR_I, .wide = true, .rm = RAX, .immediate = CLOCK_TSC_SHIFT);
     copy_gpr(e, inst->def_reg, RAX);
 }
 

@@ -164,6 +164,28 @@ enum x86_tuple { T_FULL, T_WHOLE, T_HALF, T_QUARTER, T_ELEMENT, T_4, T_8, T_16, 
     /* Integer lanes */ \
     X(VPADD,      "vpaddd vpaddq",                   "vvv-", 66,     0F,   0xfe, 0xd4, EVEX,   FULL,     XF_ABEL) \
     X(VPADDB,     "vpaddb",                          "vvv-", 66,     0F,   0xfc, 0xfc, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPADDW,     "vpaddw",                          "vvv-", 66,     0F,   0xfd, 0xfd, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPSUBB,     "vpsubb",                          "vvv-", 66,     0F,   0xf8, 0xf8, 0,      WHOLE,    XF_ANY) \
+    X(VPSUBW,     "vpsubw",                          "vvv-", 66,     0F,   0xf9, 0xf9, 0,      WHOLE,    XF_ANY) \
+    X(VPADDSB,    "vpaddsb",                         "vvv-", 66,     0F,   0xec, 0xec, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPADDSW,    "vpaddsw",                         "vvv-", 66,     0F,   0xed, 0xed, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPADDUSB,   "vpaddusb",                        "vvv-", 66,     0F,   0xdc, 0xdc, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPADDUSW,   "vpaddusw",                        "vvv-", 66,     0F,   0xdd, 0xdd, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPSUBSB,    "vpsubsb",                         "vvv-", 66,     0F,   0xe8, 0xe8, 0,      WHOLE,    XF_ANY) \
+    X(VPSUBSW,    "vpsubsw",                         "vvv-", 66,     0F,   0xe9, 0xe9, 0,      WHOLE,    XF_ANY) \
+    X(VPSUBUSB,   "vpsubusb",                        "vvv-", 66,     0F,   0xd8, 0xd8, 0,      WHOLE,    XF_ANY) \
+    X(VPSUBUSW,   "vpsubusw",                        "vvv-", 66,     0F,   0xd9, 0xd9, 0,      WHOLE,    XF_ANY) \
+    X(VPMINSB,    "vpminsb",                         "vvv-", 66,     38,   0x38, 0x38, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMINSW,    "vpminsw",                         "vvv-", 66,     0F,   0xea, 0xea, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMINUB,    "vpminub",                         "vvv-", 66,     0F,   0xda, 0xda, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMINUW,    "vpminuw",                         "vvv-", 66,     38,   0x3a, 0x3a, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMAXSB,    "vpmaxsb",                         "vvv-", 66,     38,   0x3c, 0x3c, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMAXSW,    "vpmaxsw",                         "vvv-", 66,     0F,   0xee, 0xee, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMAXUB,    "vpmaxub",                         "vvv-", 66,     0F,   0xde, 0xde, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMAXUW,    "vpmaxuw",                         "vvv-", 66,     38,   0x3e, 0x3e, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMULLW,    "vpmullw",                         "vvv-", 66,     0F,   0xd5, 0xd5, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMULHW,    "vpmulhw",                         "vvv-", 66,     0F,   0xe5, 0xe5, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
+    X(VPMULHUW,   "vpmulhuw",                        "vvv-", 66,     0F,   0xe4, 0xe4, 0,      WHOLE,    XF_ANY | X86_COMMUTES) \
     X(VPSUB,      "vpsubd vpsubq",                   "vvv-", 66,     0F,   0xfa, 0xfb, EVEX,   FULL,     XF_LANES) \
     X(VPMULL,     "vpmulld vpmulld vpmulld vpmullq", "vvv-", 66,     38,   0x40, 0x40, EVEX,   FULL,     XF_ABEL) \
     X(VPMULUDQ,   "vpmuludq",                        "vvv-", 66,     0F,   0xf4, 0xf4, EVEX_1, WHOLE,    XF_ANY | X86_COMMUTES) \

@@ -237,6 +237,8 @@ mach_value x86_translate(struct selector *s, ir_ref ref)
         return x86_select_conversion(s, inst);
     if (ir_is_float(inst->type))
         return x86_select_float(s, inst);
+    if (inst->op == OP_BYTES || inst->op == OP_SHORTS)
+        return x86_select_packed(s, inst);
     return ir_is_vector(inst->type) ? x86_select_vector(s, inst) : x86_select_scalar(s, inst);
 }
 

@@ -87,6 +87,7 @@ mach_value x86_move_if(struct selector *s, unsigned condition, ir_type type, mac
                        mach_value otherwise);
 
 /* select_vector.c */
+mach_value x86_select_packed(struct selector *s, const struct ir_inst *inst);
 mach_value x86_select_vector(struct selector *s, const struct ir_inst *inst);
 
 /* select_float.c */

@@ -318,6 +318,33 @@ static mach_value select_absolute(struct selector *s, const struct ir_inst *inst
     return x86_blend(s, inst->type, a, x86_binary(s, X_VPSUB, inst->type, x86_splat(s, inst->type, 0), a), a);
 }
 
+mach_value x86_select_packed(struct selector *s, const struct ir_inst *inst)
+{
+    static const uint16_t ops[IR_PACKED_COUNT][2] = {
+        [IR_PACKED_ADD] = {X_VPADDB, X_VPADDW},
+        [IR_PACKED_SUB] = {X_VPSUBB, X_VPSUBW},
+        [IR_PACKED_ADD_SAT_S] = {X_VPADDSB, X_VPADDSW},
+        [IR_PACKED_ADD_SAT_U] = {X_VPADDUSB, X_VPADDUSW},
+        [IR_PACKED_SUB_SAT_S] = {X_VPSUBSB, X_VPSUBSW},
+        [IR_PACKED_SUB_SAT_U] = {X_VPSUBUSB, X_VPSUBUSW},
+        [IR_PACKED_MIN_S] = {X_VPMINSB, X_VPMINSW},
+        [IR_PACKED_MIN_U] = {X_VPMINUB, X_VPMINUW},
+        [IR_PACKED_MAX_S] = {X_VPMAXSB, X_VPMAXSW},
+        [IR_PACKED_MAX_U] = {X_VPMAXUB, X_VPMAXUW},
+        [IR_PACKED_MUL] = {[1] = X_VPMULLW},
+        [IR_PACKED_MULHI_S] = {[1] = X_VPMULHW},
+        [IR_PACKED_MULHI_U] = {[1] = X_VPMULHUW},
+    };
+    enum x86_op op = ops[inst->imm][inst->op == OP_SHORTS];
+    if (ir_is_vector(inst->type))
+        return x86_binary_of(s, op, inst->type, inst->args[0], inst->args[1]);
+    /* One word visits a vector register, as a float would. */
+    mach_value a = x86_unary(s, X_VMOV_IN, IR_F32, x86_value(s, inst->args[0]));
+    mach_value b = x86_unary(s, X_VMOV_IN, IR_F32, x86_value(s, inst->args[1]));
+    mach_value result = x86_binary(s, op, ir_vector(IR_I32, 4), a, b);
+    return EMIT(s, X_VMOV_OUT, IR_I32, .old = result);
+}
+
 mach_value x86_select_vector(struct selector *s, const struct ir_inst *inst)
 {
     ir_type type = inst->type;
