@@ -15,3 +15,4 @@ set_target_properties(halyard_shared PROPERTIES OUTPUT_NAME halyard SOVERSION ${
 install(TARGETS halyard_shared LIBRARY DESTINATION lib)
 
 add_subdirectory(opencl)
+add_subdirectory(hsa)

@@ -154,10 +154,9 @@ static void finalize_input(struct invocation *call, struct request request)
 
     struct hyrt_module input = load_input(call);
     struct diag log = {0};
-    struct code_object old;
-    const struct brig_module *module =
-        module_open(call->arena, input.name, input.bytes, input.size, &old, &log);
-    work.program = module ? hsail_link(call->arena, &module, 1, &log) : NULL;
+    struct code_object object;
+    check(code_object_open(call->arena, input.name, input.bytes, input.size, &object, &log), &log);
+    work.program = code_objects_link(call->arena, &object, 1, true, &log);
     check(work.program, &log);
 
     for (uint32_t i = 0; i < work.program->kernel_count; i++)
@@ -168,8 +167,10 @@ static void finalize_input(struct invocation *call, struct request request)
     if (!request.output)
         return;
     struct text contents = {0};
-    code_object_write(module, &(struct code_object){work.target, work.variants.items, work.variants.count},
-                      &contents);
+    object.target = work.target;
+    object.variants = work.variants.items;
+    object.variant_count = work.variants.count;
+    code_object_write(&object, &contents);
     write_or_fail(request.output, &contents);
     text_free(&contents);
 }

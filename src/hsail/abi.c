@@ -22,7 +22,7 @@ static const struct {
     [ARG_PRINTF_BUFFER] = {"printf_buffer", 8, true},
 };
 
-/* The operands of a pragma or control directive that are still to be read. */
+/* The operands of a pragma that are still to be read. */
 struct operands {
     const struct brig_module *module;
     struct brig_list rest;
@@ -214,14 +214,20 @@ static const char *read_pragma(struct reader *r, struct operands *operands)
     return NULL;
 }
 
-static void read_control(struct reader *r, const BrigDirectiveControl *control)
+bool abi_read_controls(struct kernel_abi *abi, const struct brig_module *module,
+                       const BrigDirectiveExecutable *code, struct diag *diag)
 {
-    struct operands operands = {r->module, brig_list(r->module, control->operands)};
+    return controls_read(&abi->controls, module, code,
+                         abi->required_wave ? abi->required_wave : ABI_WAVE_SIZE, diag);
+}
 
-    if (control->control == BRIG_CONTROL_REQUIREDWORKGROUPSIZE)
-        for (unsigned d = 0; d < 3; d++)
-            if (!take_number(&operands, &r->abi->required_group[d]))
-                take(&operands, BRIG_KIND_OPERAND_WAVESIZE); /* only the agent knows it */
+void abi_apply_controls(struct kernel_abi *abi)
+{
+    const struct controls *controls = &abi->controls;
+    for (unsigned d = 0; d < 3; d++)
+        abi->required_group[d] = (uint32_t)controls->values[BRIG_CONTROL_REQUIREDWORKGROUPSIZE][d];
+    abi->detected_exceptions = (uint32_t)controls->values[BRIG_CONTROL_ENABLEDETECTEXCEPTIONS][0];
+    abi->breaking_exceptions = (uint32_t)controls->values[BRIG_CONTROL_ENABLEBREAKEXCEPTIONS][0];
 }
 
 bool abi_read_kernel(struct arena *arena, const struct brig_module *module,
@@ -247,8 +253,6 @@ bool abi_read_kernel(struct arena *arena, const struct brig_module *module,
     BRIG_FOR_EACH (entry, module, kernel->firstCodeBlockEntry, kernel->nextModuleEntry) {
         if (brig_is_instruction(entry))
             break;
-        if (entry->kind == BRIG_KIND_DIRECTIVE_CONTROL)
-            read_control(&r, (const BrigDirectiveControl *)entry);
         if (entry->kind != BRIG_KIND_DIRECTIVE_PRAGMA)
             continue;
         struct operands operands = pragma_operands(module, entry);
@@ -261,6 +265,11 @@ bool abi_read_kernel(struct arena *arena, const struct brig_module *module,
                           "kernel '%s' has %u arguments, but pragmas describe %u", abi->name, abi->arg_count,
                           r.described_count);
     abi->is_described = r.described_count == abi->arg_count;
+
+    struct diag disagreement = {0};
+    abi_read_controls(abi, module, kernel, &disagreement);
+    diag_free(&disagreement);
+    abi_apply_controls(abi);
     return true;
 }
 

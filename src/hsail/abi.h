@@ -1,9 +1,9 @@
 /* What a kernel expects of its caller: HSAIL's own rules, and the pragmas of docs/abi.md. */
 #pragma once
 
-#include "hsail/brig.h"
+#include "hsail/control.h"
 
-enum { ABI_VERSION = 1 };
+enum { ABI_VERSION = 1, ABI_WAVE_SIZE = 16 /* unless a kernel requires another */ };
 
 enum arg_kind {
     ARG_VALUE,    /* a scalar, vector or struct */
@@ -44,6 +44,9 @@ struct kernel_abi {
     uint32_t visible_count; /* without */
     bool is_described; /* pragmas give the kinds; otherwise (plain HSAIL) all but handles are ARG_VALUE */
     uint32_t kernarg_size, kernarg_alignment;
+    /* Its control directives; once it is linked, also its callees' and the finalizer's caller's. The
+     * required group and the exceptions are taken from these. */
+    struct controls controls;
     uint32_t required_group[3];                        /* 0 if any will do */
     uint32_t required_wave;                            /* likewise */
     uint32_t detected_exceptions, breaking_exceptions; /* masks of BrigExceptionsMask */
@@ -54,7 +57,14 @@ struct kernel_abi {
 /* Refuses a module that was written for a later version of the ABI. */
 bool abi_check_version(const struct brig_module *module, struct diag *diag);
 
-/* Checks the version too. */
+/* Adds the directives of the kernel itself, or of a function that it calls. False after an error. */
+bool abi_read_controls(struct kernel_abi *abi, const struct brig_module *module,
+                       const BrigDirectiveExecutable *code, struct diag *diag);
+
+/* Sets the fields that follow from `controls`. */
+void abi_apply_controls(struct kernel_abi *abi);
+
+/* Checks the version too, but leaves it to the linker to report control directives that disagree. */
 bool abi_read_kernel(struct arena *arena, const struct brig_module *module,
                      const BrigDirectiveExecutable *kernel, struct kernel_abi *abi, struct diag *diag);
 

@@ -66,7 +66,7 @@ static bool submit_in_order(struct hyrt_queue *queue, struct command *command)
         return false;
     }
     queue_write(queue, list);
-    hyrt_queue_doorbell(queue);
+    queue_doorbell(queue);
     return true;
 }
 

@@ -20,7 +20,7 @@ struct hyrt_executable {
     uint32_t kernel_count;
     struct hyrt_buffer *data_buffer;
     void *data;                     /* the program's variables */
-    struct code_object code_object; /* zeroed unless the only module was one */
+    struct code_object code_object; /* the first; it has no variants unless it is the only one */
 };
 
 /* A queue has one, for each of its packets in turn. */

@@ -41,21 +41,50 @@ static enum hyrt_status check_use(const struct hyrt_agent *agent, const struct h
     return HYRT_OK;
 }
 
+bool dispatch_is_empty(const struct aql_dispatch *packet)
+{
+    for (unsigned d = 0; d < (packet->setup & AQL_DIMENSIONS_MASK); d++)
+        if (!packet->grid[d])
+            return true;
+    return false;
+}
+
+static enum hyrt_status check_controls(const struct hyrt_kernel *kernel, const struct dispatch_shape *shape,
+                                       struct diag *log)
+{
+    const char *broken = controls_broken_by(&kernel->abi->controls, shape);
+    return broken ? report(log, HYRT_BAD_GRID, "this dispatch breaks the '%s' of kernel '%s'", broken,
+                           kernel->name)
+                  : HYRT_OK;
+}
+
 enum hyrt_status dispatch_check(const struct hyrt_agent *agent, const struct aql_dispatch *packet,
                                 struct diag *log)
 {
     const struct hyrt_kernel *kernel = packet->kernel;
-    unsigned dimensions = packet->setup & AQL_DIMENSIONS_MASK;
-    if (!kernel || !dimensions || (kernel->abi->arg_count && !packet->kernarg))
-        return report(log, HYRT_BAD_PACKET, "a dispatch packet needs a kernel, dimensions and arguments");
-    uint64_t group[3];
-    uint32_t grid[3];
+    struct dispatch_shape shape = {.dimensions = packet->setup & AQL_DIMENSIONS_MASK};
+    if (!kernel)
+        return report(log, HYRT_BAD_PACKET, "a dispatch packet needs a kernel");
+    if (!shape.dimensions)
+        return report(log, HYRT_BAD_GRID, "a grid has 1 to 3 dimensions, not 0");
+    if (dispatch_is_empty(packet))
+        return HYRT_OK;
+    if (packet->private_size > agent->max_private_size)
+        return report(log, HYRT_OVER_LIMIT,
+                      "a dispatch asks for %u bytes of private memory, but the limit is %u",
+                      packet->private_size, agent->max_private_size);
+    uint32_t grid[3], group_size = MAX(packet->group_size, kernel->group_size);
     for (unsigned d = 0; d < 3; d++) {
-        group[d] = d < dimensions ? packet->group[d] : 1;
-        grid[d] = d < dimensions ? packet->grid[d] : 1;
+        shape.group[d] = d < shape.dimensions ? packet->group[d] : 1;
+        shape.grid[d] = grid[d] = d < shape.dimensions ? packet->grid[d] : 1;
     }
-    enum hyrt_status status = check_group(agent, kernel, group, log);
-    return status ? status : check_use(agent, kernel, grid, MAX(packet->group_size, kernel->group_size), log);
+    shape.dynamic_group_size = group_size - kernel->group_size;
+    enum hyrt_status status = check_group(agent, kernel, shape.group, log);
+    if (!status)
+        status = check_use(agent, kernel, grid, group_size, log);
+    if (!status && kernel->abi->arg_count && !packet->kernarg)
+        status = report(log, HYRT_BAD_PACKET, "the dispatch of kernel '%s' has no arguments", kernel->name);
+    return status ? status : check_controls(kernel, &shape, log);
 }
 
 /* The largest divisor up to `limit`, and if there is one, the largest that fills whole wavefronts. */

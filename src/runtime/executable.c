@@ -10,6 +10,9 @@ struct build {
     struct hyrt_executable *executable;
     const struct hyrt_module *modules;
     uint32_t module_count;
+    const struct hyrt_linking *linking; /* or NULL */
+    bool needs_lines;
+    struct text disassembly;
     struct arena scratch;
     struct kernel *kernel; /* the one being surveyed */
     bool is_surveyed;
@@ -22,7 +25,8 @@ static void open_alone(void *context)
     struct build *build = context;
     const struct hyrt_module *module = build->modules;
     struct code_object object;
-    if (!module_open(&build->scratch, module->name, module->bytes, module->size, &object, &build->messages))
+    if (!code_object_open(&build->scratch, module->name, module->bytes, module->size, &object,
+                          &build->messages))
         build->status = HYRT_BAD_MODULE;
 }
 
@@ -34,6 +38,7 @@ static enum hyrt_status run_build(struct build *build, struct arena *arena, void
         build->status = HYRT_NO_MEMORY;
     float_mode_leave(host);
     arena_free(&build->scratch);
+    text_free(&build->disassembly);
     report_messages(log, &build->messages);
     return build->status == HYRT_NO_MEMORY ? report(log, HYRT_NO_MEMORY, "out of memory") : build->status;
 }
@@ -44,22 +49,55 @@ enum hyrt_status hyrt_module_check(const struct hyrt_module *module, struct diag
     return run_build(&build, &build.scratch, open_alone, log);
 }
 
+/* BRIG has no lines, but a module that is assembled from its disassembly has. */
+static const struct brig_module *with_lines(struct build *build, const struct brig_module *module)
+{
+    struct arena *arena = &build->executable->arena;
+    build->disassembly.length = 0;
+    hsail_print(module, &build->disassembly);
+    if (build->disassembly.failed)
+        return NULL;
+    size_t size = build->disassembly.length;
+    const char *name =
+        arena_printf(arena, "%.*s (disassembled)", BRIG_PRINTF(brig_name(module, brig_header(module))));
+    return hsail_assemble(arena, name, arena_string(arena, build->disassembly.chars, size), size,
+                          &build->messages);
+}
+
+static bool add_lines(struct build *build, struct code_object *object)
+{
+    const struct brig_module **modules =
+        ARENA_ARRAY(&build->executable->arena, const struct brig_module *, object->module_count);
+    for (uint32_t i = 0; i < object->module_count; i++)
+        if (!(modules[i] =
+                  object->modules[i]->origins ? object->modules[i] : with_lines(build, object->modules[i])))
+            return false;
+    object->modules = modules;
+    return true;
+}
+
 static enum hyrt_status link_modules(struct build *build)
 {
     struct hyrt_executable *executable = build->executable;
     struct arena *arena = &executable->arena;
-    const struct brig_module **opened = ARENA_ARRAY(arena, const struct brig_module *, build->module_count);
+    struct code_object *objects = ARENA_ARRAY(arena, struct code_object, build->module_count);
     for (uint32_t i = 0; i < build->module_count; i++) {
         const struct hyrt_module *module = &build->modules[i];
-        struct code_object object;
-        opened[i] = module_open(arena, module->name, module->bytes, module->size, &object, &build->messages);
-        if (!opened[i])
+        if (!code_object_open(arena, module->name, module->bytes, module->size, &objects[i],
+                              &build->messages))
             return HYRT_BAD_MODULE;
-        /* Native code knows where the variables are, and another module would move them. */
-        if (build->module_count == 1)
-            executable->code_object = object;
+        if (build->linking)
+            code_object_set_rounding(&objects[i], build->linking->rounding);
+        if (build->needs_lines && !add_lines(build, &objects[i]))
+            return HYRT_BAD_MODULE;
     }
-    executable->program = hsail_link(arena, opened, build->module_count, &build->messages);
+    if (build->module_count)
+        executable->code_object = objects[0];
+    /* Native code knows where the variables are, and another module would move them. */
+    if (build->module_count > 1)
+        executable->code_object.variant_count = 0;
+    executable->program =
+        code_objects_link(arena, objects, build->module_count, build->linking != NULL, &build->messages);
     return executable->program ? HYRT_OK : HYRT_BAD_PROGRAM;
 }
 
@@ -96,6 +134,7 @@ static enum hyrt_status load_kernel(struct build *build, const struct hsail_kern
         .group_size = kernel->survey.group_size,
         .private_size = kernel->survey.private_size,
         .wave_size = kernel->survey.wave_size,
+        .has_call_stack = kernel->survey.has_call_stack,
         .executable = executable,
     };
     bool is_sound = build->is_surveyed &&
@@ -132,13 +171,12 @@ static void build_executable(void *context)
     executable->kernels = ARENA_ARRAY(&executable->arena, struct kernel, program->kernel_count);
     for (uint32_t i = 0; i < program->kernel_count && !build->status; i++)
         build->status = load_kernel(build, &program->kernels[i]);
-    if (!build->status)
+    if (!build->status && !(build->linking && build->linking->is_trial))
         build->status = place_data(executable);
 }
 
-enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const struct hyrt_module *modules,
-                                        uint32_t module_count, struct hyrt_executable **executable,
-                                        struct diag *log)
+static enum hyrt_status create(const struct hyrt_agent *agent, struct build build,
+                               struct hyrt_executable **executable, struct diag *log)
 {
     struct hyrt_executable *made = malloc(sizeof *made);
     *executable = NULL;
@@ -146,15 +184,65 @@ enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const st
         return report(log, HYRT_NO_MEMORY, "out of memory");
     *made = (struct hyrt_executable){.references = 1, .agent = agent};
 
-    struct build build = {.executable = made, .modules = modules, .module_count = module_count};
+    build.executable = made;
     uint64_t traced = trace_start();
     enum hyrt_status status = run_build(&build, &made->arena, build_executable, log);
-    trace_span(traced, NULL, "load", module_count && modules->name ? modules->name : "module");
+    trace_span(traced, NULL, "load",
+               build.module_count && build.modules->name ? build.modules->name : "module");
     if (status)
         hyrt_executable_release(made);
     else
         *executable = made;
     return status;
+}
+
+enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const struct hyrt_module *modules,
+                                        uint32_t module_count, struct hyrt_executable **executable,
+                                        struct diag *log)
+{
+    return create(agent, (struct build){.modules = modules, .module_count = module_count}, executable, log);
+}
+
+enum hyrt_status hyrt_executable_link(const struct hyrt_agent *agent, const struct hyrt_module *modules,
+                                      uint32_t module_count, const struct hyrt_linking *linking,
+                                      struct hyrt_executable **executable, struct diag *log)
+{
+    struct build build = {.modules = modules, .module_count = module_count, .linking = linking};
+    struct diag plain = {0}, lined = {0};
+    enum hyrt_status status = create(agent, build, executable, &plain);
+    if (status == HYRT_BAD_PROGRAM) {
+        struct hyrt_executable *again;
+        build.needs_lines = true;
+        if (create(agent, build, &again, &lined) == status)
+            diag_free(&plain);
+        else
+            diag_free(&lined);
+        hyrt_executable_release(again);
+    }
+    report_messages(log, &plain);
+    report_messages(log, &lined);
+    return status;
+}
+
+void hyrt_code_object_write(const struct brig_module *const *modules, uint32_t module_count,
+                            const struct code_settings *settings, struct text *out)
+{
+    code_object_write(&(struct code_object){modules, module_count, .settings = *settings}, out);
+}
+
+const struct hsail_program *hyrt_executable_program(const struct hyrt_executable *executable)
+{
+    return executable->program;
+}
+
+const struct code_settings *hyrt_executable_settings(const struct hyrt_executable *executable)
+{
+    return &executable->code_object.settings;
+}
+
+void *hyrt_executable_data(const struct hyrt_executable *executable)
+{
+    return executable->data;
 }
 
 size_t hyrt_executable_data_size(const struct hyrt_executable *executable)

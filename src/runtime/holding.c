@@ -85,7 +85,7 @@ static void await_signals(struct watch *watch)
     held->awaits_signal = false;
     admit(holding, held);
     pthread_mutex_unlock(&holding->lock);
-    hyrt_queue_doorbell(queue);
+    queue_doorbell(queue);
     hyrt_queue_release(queue);
 }
 

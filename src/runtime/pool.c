@@ -8,6 +8,8 @@
  */
 #include "runtime/pool.h"
 
+#include "runtime/lookout.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -41,8 +43,12 @@ struct board {
     struct board *next;
     struct job *_Atomic job; /* NULL when free */
     _Atomic uint32_t generation;
+    const void *_Atomic goal;
+    atomic_bool is_ordered;
     uint64_t pieces_per_step;
     alignas(CACHE_LINE) _Atomic uint32_t steps_left;
+    _Atomic uint32_t attended;                  /* the last generation that a thread has taken up */
+    uint32_t found_waiting;                     /* the last that pool_relieve found without one */
     alignas(CACHE_LINE) _Atomic uint32_t hosts; /* waiting threads at work here */
     struct seat {
         alignas(CACHE_LINE) _Atomic uint64_t range;
@@ -115,8 +121,10 @@ static bool work(struct board *board, uint32_t generation, uint32_t unit, bool i
     for (uint32_t i = 0; i < pool.size; i++) {
         struct seat *seat = &board->seats[(unit + i) % pool.size];
         while (!(is_deputy && board->hosts) && take_bite(seat, generation, &first, &count)) {
-            if (!steps_done)
+            if (!steps_done) {
                 start = hyrt_now();
+                atomic_store_explicit(&board->attended, generation, memory_order_relaxed);
+            }
             run_steps(board, first, count, unit);
             steps_done += count;
         }
@@ -135,22 +143,35 @@ static bool work_anywhere(uint32_t unit)
     return has_worked;
 }
 
+static void work_as_host(struct board *board, uint32_t generation)
+{
+    board->hosts++;
+    work(board, generation, 0, false);
+    board->hosts--;
+}
+
 void pool_help(struct job *job, wait_condition *is_too_late, const void *context)
 {
     struct board *board = job->board;
     if (!board)
         return;
     uint32_t generation = board->generation;
-    if (board->job != job || is_too_late(context))
-        return;
-    board->hosts++;
-    work(board, generation, 0, false);
-    board->hosts--;
+    if (board->job == job && !is_too_late(context))
+        work_as_host(board, generation);
+}
+
+void pool_help_towards(const void *goal)
+{
+    for (struct board *board = pool.boards; board; board = board->next) {
+        uint32_t generation = board->generation;
+        if (board->job && board->goal == goal)
+            work_as_host(board, generation);
+    }
 }
 
 /* ---- Threads ---- */
 
-static bool start_thread(void *(*body)(void *), uintptr_t unit)
+bool pool_start_thread(void *(*body)(void *), void *argument)
 {
     /* The host's signals are for the host's threads; a fault is delivered wherever it happens. */
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
@@ -161,7 +182,7 @@ static bool start_thread(void *(*body)(void *), uintptr_t unit)
 
     pthread_t thread;
     pthread_sigmask(SIG_SETMASK, &blocked, &host);
-    bool is_running = pthread_create(&thread, NULL, body, (void *)unit) == 0;
+    bool is_running = pthread_create(&thread, NULL, body, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &host, NULL);
     if (is_running)
         pthread_detach(thread);
@@ -193,7 +214,7 @@ static void *worker_main(void *argument)
     pthread_setname_np(pthread_self(), "halyard-worker");
     /* Workers start each other, as a tree, so that the first launch pays for one only. */
     for (uint32_t child = 2 * unit; child < MIN(2 * unit + 2, pool.size); child++)
-        start_thread(worker_main, child);
+        pool_start_thread(worker_main, (void *)(uintptr_t)child);
 
     for (;;) {
         uint32_t epoch = pool.epoch;
@@ -232,15 +253,51 @@ static void *deputy_main(void *unused)
     return unused;
 }
 
+bool pool_is_contended(void)
+{
+    uint32_t job_count = 0;
+    bool any_is_ordered = false;
+    for (struct board *board = pool.boards; board; board = board->next)
+        if (board->job) {
+            job_count++;
+            any_is_ordered |= board->is_ordered;
+        }
+    return any_is_ordered && job_count > 1;
+}
+
+static void *relief_main(void *argument)
+{
+    struct board *board = argument;
+    pthread_setname_np(pthread_self(), "halyard-relief");
+    work(board, board->generation, 0, false);
+    return NULL;
+}
+
+/* A thread that takes up a job stays until no piece is left to take, so one is enough for any job to end. */
+bool pool_relieve(void)
+{
+    bool any_is_waiting = false;
+    for (struct board *board = pool.boards; board; board = board->next) {
+        uint32_t generation = board->generation;
+        if (!board->job || board->attended == generation)
+            continue;
+        any_is_waiting = true;
+        bool is_relieved = board->found_waiting == generation && pool_start_thread(relief_main, board);
+        /* Should that thread come before the pieces are dealt, another follows. */
+        board->found_waiting = generation - is_relieved;
+    }
+    return any_is_waiting;
+}
+
 static bool start_pool(void)
 {
     if (pool.is_started)
         return true;
     pthread_mutex_lock(&start_lock);
     if (!pool.has_workers)
-        pool.has_workers = pool.size > 1 && start_thread(worker_main, 1);
+        pool.has_workers = pool.size > 1 && pool_start_thread(worker_main, (void *)1);
     if (!pool.is_started)
-        pool.is_started = start_thread(deputy_main, 0);
+        pool.is_started = pool_start_thread(deputy_main, NULL);
     pthread_mutex_unlock(&start_lock);
     return pool.is_started;
 }
@@ -327,6 +384,8 @@ bool pool_post(struct job *job)
     uint32_t steps = (uint32_t)divide_up(job->count, board->pieces_per_step);
     board->steps_left = steps;
     job->board = board;
+    atomic_store_explicit(&board->goal, job->goal, memory_order_relaxed);
+    atomic_store_explicit(&board->is_ordered, job->is_ordered, memory_order_relaxed);
     deal_ranges(board, steps, job->is_ordered); /* from here on, the job may be over */
 
     pool.epoch++;
@@ -334,5 +393,7 @@ bool pool_post(struct job *job)
         futex_wake(&pool.epoch, steps);
     if (!pool.has_workers)
         rouse_deputy();
+    if (pool_is_contended())
+        lookout_rouse();
     return true;
 }

@@ -11,6 +11,7 @@ struct job {
     void (*finish)(struct job *job);
     uint64_t first, count;
     bool is_ordered;          /* pieces start in rising order, so that one may wait for an earlier one */
+    const void *goal;         /* NULL, or what a thread that would work on it waits for */
     _Atomic uint64_t busy_ns; /* each thread adds the time that it spent */
     struct board *_Atomic board;
 };
@@ -28,3 +29,15 @@ uint32_t pool_epoch(void);
 /* Works on the job, if it is posted now, until no piece is left to take. The struct may be in use for one
  * job after another, so `is_too_late` is asked once it is settled which of them this thread would join. */
 void pool_help(struct job *job, wait_condition *is_too_late, const void *context);
+
+/* Likewise, on any job that has this goal. */
+void pool_help_towards(const void *goal);
+
+/* Whether an ordered job, whose pieces may wait, could be keeping the threads from another job. */
+bool pool_is_contended(void);
+
+/* Gives a thread of its own to each job that has had none since the last call. False if every job has one. */
+bool pool_relieve(void);
+
+/* A detached thread that leaves the host's signals alone. False if there is none to be had. */
+bool pool_start_thread(void *(*body)(void *), void *argument);

@@ -2,46 +2,17 @@
  * owner, and runs packets until one goes on in the background or waits at a barrier. Ownership then passes
  * to the thread that ends that job or changes that signal.
  */
-#include "runtime/queue.h"
-
-#include "runtime/holding.h"
+#include "runtime/lookout.h"
+#include "runtime/processor.h"
 #include "runtime/report.h"
-#include "runtime/signal.h"
 #include "runtime/trace.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_RING_SIZE = 256 };
+enum { DEFAULT_RING_SIZE = 256, LONGEST_STINT = 256 /* packets */ };
 enum { OWNED = 1, RUNG = 2 /* since the owner last looked */ };
-
-struct hyrt_queue {
-    struct agent_job current; /* first, so that a job converts to its queue */
-    struct hyrt_ring ring;
-    struct command **commands; /* beside each packet of the ring; NULL for one that a user wrote */
-    const struct hyrt_agent *agent;
-    _Atomic uint32_t state;
-    _Atomic uint32_t references; /* the creator's, and the owner's */
-    _Atomic uint64_t submitted, retired;
-    atomic_bool is_stopped;
-    _Atomic enum hyrt_status failure; /* of a command with no task */
-
-    pthread_mutex_t writer_lock;
-    struct command *_Atomic backlog; /* commands that found the ring full */
-    struct command *backlog_last;
-
-    bool is_unordered;
-    struct holding holding;
-
-    /* The owner's. */
-    struct command *command;
-    struct hyrt_signal *completion;
-    struct watch watch;
-    void *printf_buffer;
-    uint64_t traced_from; /* 0 if the packet in hand is not traced */
-};
 
 static void process(struct hyrt_queue *queue);
 
@@ -53,11 +24,6 @@ const struct hyrt_agent *queue_agent(const struct hyrt_queue *queue)
 struct holding *queue_holding(struct hyrt_queue *queue)
 {
     return queue->is_unordered ? &queue->holding : NULL;
-}
-
-struct hyrt_ring *hyrt_queue_ring(struct hyrt_queue *queue)
-{
-    return &queue->ring;
 }
 
 /* ---- Writing packets ---- */
@@ -164,21 +130,6 @@ static void retire_command(struct hyrt_queue *queue)
         retire(task);
 }
 
-static void retire_user_packet(struct hyrt_queue *queue)
-{
-    struct dispatch *dispatch = &queue->current.dispatch;
-    if (dispatch->status) {
-        if (queue->ring.on_error)
-            queue->ring.on_error(queue->ring.context, dispatch->status);
-        else
-            report_failure(dispatch, NULL);
-        queue->is_stopped = true;
-    } else if (queue->completion) {
-        queue->completion->value--;
-        hyrt_signal_changed(queue->completion);
-    }
-}
-
 static void trace_packet(struct hyrt_queue *queue)
 {
     static const char *const functions[] = {[AQL_CALL] = "call", [AQL_COPY] = "copy", [AQL_FILL] = "fill"};
@@ -193,23 +144,30 @@ static void trace_packet(struct hyrt_queue *queue)
 
 static void retire_packet(struct hyrt_queue *queue)
 {
+    const struct kernel *kernel = queue->current.dispatch.kernel;
+    bool has_changed_signals = kernel && kernel->survey.changes_signals;
     if (queue->traced_from)
         trace_packet(queue);
     if (queue->command)
         retire_command(queue);
     else
-        retire_user_packet(queue);
+        user_queue_retire(queue);
     diag_free(&queue->current.dispatch.log);
     queue->retired++;
     wake_waiters(queue);
+    if (has_changed_signals)
+        lookout_end_kernel();
 }
 
 static void resume_after_job(struct job *job)
 {
     struct hyrt_queue *queue = (struct hyrt_queue *)job;
-    if (queue->current.dispatch.kernel && queue->agent->ops->finished)
-        queue->agent->ops->finished(&queue->current.dispatch);
-    retire_packet(queue);
+    if (!queue->is_handing_over) {
+        if (queue->current.dispatch.kernel && queue->agent->ops->finished)
+            queue->agent->ops->finished(&queue->current.dispatch);
+        retire_packet(queue);
+    }
+    queue->is_handing_over = false;
     process(queue);
 }
 
@@ -224,6 +182,24 @@ static enum hyrt_status lend_printf_buffer(struct hyrt_queue *queue)
     return HYRT_OK;
 }
 
+static bool start_on_device(struct hyrt_queue *queue, const struct kernel *kernel)
+{
+    struct dispatch *dispatch = &queue->current.dispatch;
+    dispatch->kernel = kernel;
+    if (!queue->command) {
+        hyrt_executable_retain(kernel->face.executable);
+        dispatch->job.goal = kernel->survey.can_wait ? NULL : queue->completion;
+    }
+    queue->traced_from = trace_start();
+    if (!kernel->survey.changes_signals)
+        return queue->agent->ops->start(dispatch);
+    lookout_begin_kernel();
+    bool goes_on = queue->agent->ops->start(dispatch);
+    if (goes_on)
+        lookout_rouse();
+    return goes_on;
+}
+
 static bool start_kernel(struct hyrt_queue *queue, const struct aql_dispatch *packet, uint64_t packet_id)
 {
     struct dispatch *dispatch = &queue->current.dispatch;
@@ -231,7 +207,7 @@ static bool start_kernel(struct hyrt_queue *queue, const struct aql_dispatch *pa
         dispatch->status = dispatch_check(queue->agent, packet, &dispatch->log);
     else if (queue->command->printf_argument)
         dispatch->status = lend_printf_buffer(queue);
-    if (dispatch->status)
+    if (dispatch->status || dispatch_is_empty(packet))
         return false;
 
     struct launch *launch = &dispatch->launch;
@@ -242,19 +218,16 @@ static bool start_kernel(struct hyrt_queue *queue, const struct aql_dispatch *pa
         .completion_signal = (uintptr_t)packet->completion,
         .dimensions = packet->setup & AQL_DIMENSIONS_MASK,
         .group_size = MAX(packet->group_size, packet->kernel->group_size),
+        .private_size = MAX(packet->private_size, packet->kernel->private_size),
         .cache_size = queue->agent->cache_size,
         .unit_count = queue->agent->unit_count,
     };
     for (uint32_t d = 0; d < 3; d++) {
         launch->grid[d] = d < launch->dimensions ? packet->grid[d] : 1;
         launch->group[d] = d < launch->dimensions ? packet->group[d] : 1;
-        if (!launch->grid[d])
-            return false;
         launch->group_count[d] = (launch->grid[d] - 1) / launch->group[d] + 1;
     }
-    dispatch->kernel = (const struct kernel *)packet->kernel;
-    queue->traced_from = trace_start();
-    return queue->agent->ops->start(dispatch);
+    return start_on_device(queue, (const struct kernel *)packet->kernel);
 }
 
 static bool any_has_failed(struct hyrt_signal *const *signals, size_t count)
@@ -280,6 +253,7 @@ static bool start_packet(struct hyrt_queue *queue, const union aql_packet *packe
     dispatch->kernel = NULL;
     dispatch->finalize_ns = dispatch->job.first = 0;
     dispatch->job.is_ordered = false;
+    dispatch->job.goal = NULL;
     atomic_store_explicit(&dispatch->status, HYRT_OK, memory_order_relaxed);
     queue->completion = packet->completion;
     if (queue->command && queue->command->task)
@@ -294,32 +268,23 @@ static bool start_packet(struct hyrt_queue *queue, const union aql_packet *packe
         queue->traced_from = trace_start();
         return agent_job_start(&queue->current);
     case AQL_BARRIER_AND:
-    case AQL_BARRIER_OR:
-        if (!queue->command && any_has_failed(packet->barrier.signals, AQL_BARRIER_SIGNALS))
-            dispatch->status = HYRT_DEPENDENCY_FAILED;
-        return false;
+    case AQL_BARRIER_OR: return false;
     default: dispatch->status = HYRT_BAD_PACKET; return false;
     }
 }
 
 /* ---- The owner's loop ---- */
 
-/* A negative signal has failed, and will not come to 0. */
+/* Of our own packets, whose barriers wait for tasks: a negative signal has failed, and will not come to 0. */
 static bool may_start(const void *context)
 {
     const union aql_packet *packet = context;
-    unsigned type = packet->header & AQL_TYPE_MASK;
-    if (type != AQL_BARRIER_AND && type != AQL_BARRIER_OR)
+    if ((packet->header & AQL_TYPE_MASK) != AQL_BARRIER_AND)
         return true;
-    bool all = true, any = false;
-    for (int i = 0; i < AQL_BARRIER_SIGNALS; i++) {
-        const struct hyrt_signal *signal = packet->barrier.signals[i];
-        if (signal && signal->value > 0)
-            all = false;
-        else if (signal)
-            any = true;
-    }
-    return type == AQL_BARRIER_AND ? all : any;
+    for (int i = 0; i < AQL_BARRIER_SIGNALS; i++)
+        if (packet->barrier.signals[i] && packet->barrier.signals[i]->value > 0)
+            return false;
+    return true;
 }
 
 static void resume_after_signal(struct watch *watch)
@@ -327,22 +292,48 @@ static void resume_after_signal(struct watch *watch)
     process((struct hyrt_queue *)((char *)watch - offsetof(struct hyrt_queue, watch)));
 }
 
+static void do_nothing(struct job *job, uint64_t first, uint64_t count, uint32_t unit)
+{
+    (void)job, (void)first, (void)count, (void)unit;
+}
+
+/* Other producers, or a kernel that enqueues itself, could keep the thread that rang the doorbell for ever.
+ * True if the pool has taken over. */
+static bool hand_over(struct hyrt_queue *queue)
+{
+    struct job *job = &queue->current.dispatch.job;
+    job->run = do_nothing;
+    job->count = 1;
+    job->is_ordered = false;
+    job->goal = NULL;
+    queue->is_handing_over = true;
+    if (pool_post(job))
+        return true;
+    queue->is_handing_over = false;
+    return false;
+}
+
 /* False if ownership has passed on. */
 static bool run_packets(struct hyrt_queue *queue)
 {
     struct hyrt_ring *ring = &queue->ring;
-    while (!queue->is_stopped) {
+    for (uint32_t stint = 0;; stint++) {
         uint64_t index = ring->read_index;
-        union aql_packet *slot = &ring->packets[index & (ring->size - 1)];
-        if ((slot->header & AQL_TYPE_MASK) == AQL_INVALID) {
+        union aql_packet *slot = queue_next_slot(queue);
+        if (queue->is_for_users) {
+            if ((stint == LONGEST_STINT && hand_over(queue)) || user_queue_must_wait(queue))
+                return false;
+            if (queue->is_stopped)
+                return true;
+        } else if ((slot->header & AQL_TYPE_MASK) == AQL_INVALID) {
             if (!queue->backlog)
-                break;
+                return true;
             refill_ring(queue);
             continue;
-        }
-        if (!may_start(slot) &&
-            watch_unless(&queue->watch, slot->barrier.signals, AQL_BARRIER_SIGNALS, may_start, slot))
+        } else if (!may_start(slot) &&
+                   watch_unless(&queue->watch, slot->barrier.signals, AQL_BARRIER_SIGNALS, may_start, slot)) {
             return false;
+        }
 
         union aql_packet packet = {.dispatch = slot->dispatch};
         queue->command = queue->commands[index & (ring->size - 1)];
@@ -354,7 +345,6 @@ static bool run_packets(struct hyrt_queue *queue)
         }
         retire_packet(queue);
     }
-    return true;
 }
 
 static void process(struct hyrt_queue *queue)
@@ -362,6 +352,8 @@ static void process(struct hyrt_queue *queue)
     while (run_packets(queue)) {
         uint32_t quiet = OWNED;
         if (atomic_compare_exchange_strong(&queue->state, &quiet, 0)) {
+            if (queue->is_stopped)
+                wake_waiters(queue);
             hyrt_queue_release(queue);
             return;
         }
@@ -369,7 +361,7 @@ static void process(struct hyrt_queue *queue)
     }
 }
 
-void hyrt_queue_doorbell(struct hyrt_queue *queue)
+void queue_doorbell(struct hyrt_queue *queue)
 {
     uint32_t state = 0;
     while (!atomic_compare_exchange_weak(&queue->state, &state, state ? OWNED | RUNG : OWNED))
@@ -422,9 +414,10 @@ enum hyrt_status hyrt_queue_take_failure(struct hyrt_queue *queue)
 
 struct hyrt_queue *hyrt_queue_create(const struct hyrt_agent *agent, uint32_t size)
 {
-    struct hyrt_queue *queue = calloc(1, sizeof *queue);
+    struct hyrt_queue *queue = aligned_alloc(_Alignof(struct hyrt_queue), sizeof *queue);
     if (!queue)
         return NULL;
+    memset(queue, 0, sizeof *queue);
     size = size ? size : DEFAULT_RING_SIZE;
     queue->agent = agent;
     queue->references = 1;

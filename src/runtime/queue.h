@@ -36,6 +36,11 @@ struct holding *queue_holding(struct hyrt_queue *queue);
 /* Writes a list of commands, with none of another thread's in between. The caller rings the doorbell. */
 void queue_write(struct hyrt_queue *queue, struct command *list);
 
+void queue_doorbell(struct hyrt_queue *queue);
+
+/* Whether its grid has no work-item. */
+bool dispatch_is_empty(const struct aql_dispatch *packet);
+
 /* Checks a dispatch packet against the agent and its kernel. */
 enum hyrt_status dispatch_check(const struct hyrt_agent *agent, const struct aql_dispatch *packet,
                                 struct diag *log);

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "hsail/abi.h"
 #include "hsail/image.h"
+#include "hsail/program.h"
 #include "runtime/packet.h"
 #include "runtime/printf.h"
 
@@ -84,6 +84,17 @@ void hyrt_signal_changed(const struct hyrt_signal *signal);
 int64_t hyrt_signal_wait(const struct hyrt_signal *signal, enum hyrt_condition condition, int64_t operand,
                          uint64_t timeout_ns);
 
+struct hyrt_signal_wait {
+    struct hyrt_signal *const *signals;
+    const enum hyrt_condition *conditions; /* one for each, like the operands */
+    const int64_t *operands;
+    uint32_t count;
+    uint32_t index; /* the result: which of them met its condition, or `count` */
+    int64_t value;  /* and the last value seen */
+};
+
+void hyrt_signal_wait_any(struct hyrt_signal_wait *wait, uint64_t timeout_ns);
+
 /* ---- Memory. A buffer is counted, and queued commands keep theirs alive. ---- */
 
 struct hyrt_buffer;
@@ -146,6 +157,7 @@ struct hyrt_kernel {
     const struct kernel_abi *abi;
     uint32_t group_size, private_size; /* static bytes */
     uint32_t wave_size;
+    bool has_call_stack; /* it may need more than private_size */
     struct hyrt_executable *executable;
 };
 
@@ -157,6 +169,28 @@ enum hyrt_status hyrt_module_check(const struct hyrt_module *module, struct diag
 enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const struct hyrt_module *modules,
                                         uint32_t module_count, struct hyrt_executable **executable,
                                         struct diag *log);
+
+/* HSA's way: each module is a program that was finalized by itself, and has its own functions. Variables
+ * that none defines are imported: the caller writes their addresses into the data. */
+struct hyrt_linking {
+    BrigRound8_t rounding; /* for the modules that still leave it open */
+    bool is_trial;         /* only check and measure: the executable gets no data, and cannot run */
+};
+
+/* As hyrt_executable_create. A message about BRIG gives the line in its disassembly. */
+enum hyrt_status hyrt_executable_link(const struct hyrt_agent *agent, const struct hyrt_module *modules,
+                                      uint32_t module_count, const struct hyrt_linking *linking,
+                                      struct hyrt_executable **executable, struct diag *log);
+
+/* Appends a code object of these modules, with no native code. */
+void hyrt_code_object_write(const struct brig_module *const *modules, uint32_t module_count,
+                            const struct code_settings *settings, struct text *out);
+
+const struct hsail_program *hyrt_executable_program(const struct hyrt_executable *executable);
+/* Those of its first module, or code object. */
+const struct code_settings *hyrt_executable_settings(const struct hyrt_executable *executable);
+void *hyrt_executable_data(const struct hyrt_executable *executable);
+
 /* The bytes that its variables take. */
 size_t hyrt_executable_data_size(const struct hyrt_executable *executable);
 
@@ -264,16 +298,31 @@ void hyrt_queue_wait(struct hyrt_queue *queue, const struct hyrt_task *task);
 /* The first failure, since the last call, of a command that had no task to report it to. */
 enum hyrt_status hyrt_queue_take_failure(struct hyrt_queue *queue);
 
-/* The user-mode side, for a face whose users write packets themselves. A queue is fed either this way
- * or by the hyrt_enqueue functions. After a bad packet it calls on_error, if set, and stops for good. */
+/* ---- User-mode queues, whose users write the packets and then change the doorbell signal. ---- */
+
 struct hyrt_ring {
+    _Alignas(64) char face[QUEUE_WRITE_INDEX_AT]; /* for what the users see; zeroed at first */
+    _Atomic uint64_t write_index;
     union aql_packet *packets;
     uint32_t size;
-    void (*on_error)(void *context, enum hyrt_status status);
-    void *context;
-    _Atomic uint64_t write_index;
-    _Atomic uint64_t read_index;
+    struct hyrt_signal doorbell;
+    _Alignas(64) _Atomic uint64_t read_index;
 };
 
+_Static_assert(offsetof(struct hyrt_ring, read_index) == QUEUE_READ_INDEX_AT, "kernels know this layout");
+
+/* Either may be NULL. They are called on any thread, perhaps the one that rings the doorbell. */
+struct hyrt_queue_client {
+    /* Sees each packet before its handles are followed. A refusal is HYRT_BAD_PACKET. */
+    bool (*accepts)(struct hyrt_ring *ring, const union aql_packet *packet, struct diag *log);
+    /* A packet has failed, standard error has the reason, and the queue has stopped for good. */
+    void (*on_error)(struct hyrt_ring *ring, enum hyrt_status status);
+};
+
+/* The hyrt_enqueue functions may not feed it, and it must be stopped before it is released. */
+struct hyrt_queue *hyrt_queue_create_for_users(const struct hyrt_agent *agent, uint32_t size,
+                                               const struct hyrt_queue_client *client);
 struct hyrt_ring *hyrt_queue_ring(struct hyrt_queue *queue);
-void hyrt_queue_doorbell(struct hyrt_queue *queue);
+
+/* No more work-groups start, and no more packets complete. It waits up to 2 s for those that have started. */
+void hyrt_queue_stop(struct hyrt_queue *queue);

@@ -238,7 +238,7 @@ static void a_user_writes_a_dispatch_packet(void **state)
     uint32_t counts[100] = {0};
     _Alignas(16) uint32_t *kernarg[2] = {counts};
     struct hyrt_signal done = {1};
-    struct hyrt_queue *own = hyrt_queue_create(agent, 2);
+    struct hyrt_queue *own = hyrt_queue_create_for_users(agent, 2, &(struct hyrt_queue_client){0});
     struct hyrt_ring *ring = hyrt_queue_ring(own);
     ring->packets[ring->write_index++].dispatch = (struct aql_dispatch){
         .header = AQL_KERNEL_DISPATCH,
@@ -249,9 +249,10 @@ static void a_user_writes_a_dispatch_packet(void **state)
         .kernarg = (const void *)kernarg,
         .completion = &done,
     };
-    hyrt_queue_doorbell(own);
+    hyrt_signal_store(&ring->doorbell, 0);
     hyrt_signal_wait(&done, HYRT_EQUAL, 0, HYRT_FOREVER);
     assert_int_equal(counts[99], 100);
+    hyrt_queue_stop(own);
     hyrt_queue_release(own);
 }
 

@@ -149,13 +149,13 @@ static void write_packet(struct hyrt_queue *queue, const union aql_packet *packe
     memcpy(slot->body, packet->body, sizeof slot->body);
     slot->completion = packet->completion;
     slot->header = packet->dispatch.header;
-    hyrt_queue_doorbell(queue);
+    hyrt_signal_store(&ring->doorbell, 0);
 }
 
 static void a_user_writes_barriers_and_agent_packets(void **state)
 {
     (void)state;
-    struct hyrt_queue *queue = hyrt_queue_create(&agent, 4);
+    struct hyrt_queue *queue = hyrt_queue_create_for_users(&agent, 4, &(struct hyrt_queue_client){0});
     struct hyrt_signal a = {1}, b = {1}, left = {3};
     int calls = 0;
     write_packet(queue, &(union aql_packet){
@@ -172,12 +172,13 @@ static void a_user_writes_barriers_and_agent_packets(void **state)
     hyrt_signal_wait(&left, HYRT_EQUAL, 0, HYRT_FOREVER);
     assert_int_equal(calls, 1);
     assert_int_equal(hyrt_queue_ring(queue)->read_index, 3);
+    hyrt_queue_stop(queue);
     hyrt_queue_release(queue);
 }
 
-static void keep_status(void *context, enum hyrt_status status)
+static void keep_status(struct hyrt_ring *ring, enum hyrt_status status)
 {
-    *(enum hyrt_status *)context = status;
+    ring->face[0] = (char)status;
 }
 
 static void a_bad_packet_stops_its_queue(void **state)
@@ -185,15 +186,13 @@ static void a_bad_packet_stops_its_queue(void **state)
     (void)state;
     static const uint16_t headers[] = {AQL_VENDOR, AQL_KERNEL_DISPATCH, AQL_AGENT_DISPATCH, 77};
     for (size_t i = 0; i < COUNT_OF(headers); i++) {
-        struct hyrt_queue *queue = hyrt_queue_create(&agent, 4);
-        enum hyrt_status status = HYRT_OK;
+        struct hyrt_queue *queue =
+            hyrt_queue_create_for_users(&agent, 4, &(struct hyrt_queue_client){.on_error = keep_status});
         struct hyrt_signal done = {1};
-        hyrt_queue_ring(queue)->on_error = keep_status;
-        hyrt_queue_ring(queue)->context = &status;
         write_packet(queue, &(union aql_packet){.dispatch = {.header = headers[i]}});
         write_packet(queue, &(union aql_packet){.barrier = {AQL_BARRIER_AND, .completion = &done}});
-        hyrt_queue_wait(queue, NULL);
-        assert_int_equal(status, HYRT_BAD_PACKET);
+        hyrt_queue_stop(queue);
+        assert_int_equal(hyrt_queue_ring(queue)->face[0], HYRT_BAD_PACKET);
         assert_int_equal(done.value, 1);
         hyrt_queue_release(queue);
     }

@@ -1,0 +1,79 @@
+/* Starting and stopping the runtime, and what holds for the whole system. */
+#include "api/hsa/face.h"
+#include "base/clock.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+/* hsa.h declares these with no prototype. */
+hsa_status_t hsa_init(void), hsa_shut_down(void); /* NOLINT(readability-redundant-declaration) */
+
+static pthread_mutex_t init_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic int32_t init_count;
+static const struct hyrt_agent *_Atomic the_agent;
+
+bool face_is_initialized(void)
+{
+    return init_count > 0;
+}
+
+const struct hyrt_agent *face_agent(void)
+{
+    return the_agent;
+}
+
+bool is_agent(hsa_agent_t agent)
+{
+    return agent.handle == agent_handle().handle;
+}
+
+hsa_status_t show_log(struct diag *log, hsa_status_t status)
+{
+    if (*diag_string(log))
+        fprintf(stderr, "halyard: %s", diag_string(log));
+    diag_free(log);
+    return status;
+}
+
+hsa_status_t hsa_init(void)
+{
+    const struct hyrt_agent *const *agents;
+    uint32_t count;
+    struct diag log = {0};
+    if (hyrt_agents(&agents, &count, &log))
+        return show_log(&log, HSA_STATUS_ERROR);
+    the_agent = agents[0];
+
+    pthread_mutex_lock(&init_lock);
+    bool has_room = init_count < INT32_MAX;
+    init_count += has_room;
+    pthread_mutex_unlock(&init_lock);
+    return has_room ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_REFCOUNT_OVERFLOW;
+}
+
+hsa_status_t hsa_shut_down(void)
+{
+    pthread_mutex_lock(&init_lock);
+    bool was_initialized = init_count > 0;
+    if (was_initialized && !--init_count)
+        handle_destroy_all();
+    pthread_mutex_unlock(&init_lock);
+    return was_initialized ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_NOT_INITIALIZED;
+}
+
+hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value)
+{
+    REQUIRE_INIT();
+    REQUIRE(value, INVALID_ARGUMENT);
+    switch (attribute) {
+    case HSA_SYSTEM_INFO_VERSION_MAJOR: return ANSWER(value, uint16_t, VERSION_MAJOR);
+    case HSA_SYSTEM_INFO_VERSION_MINOR: return ANSWER(value, uint16_t, VERSION_MINOR);
+    case HSA_SYSTEM_INFO_TIMESTAMP: return ANSWER(value, uint64_t, clock_ticks());
+    case HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY: return ANSWER(value, uint64_t, clock_frequency());
+    case HSA_SYSTEM_INFO_SIGNAL_MAX_WAIT: return ANSWER(value, uint64_t, UINT64_MAX);
+    case HSA_SYSTEM_INFO_ENDIANNESS: return ANSWER(value, hsa_endianness_t, HSA_ENDIANNESS_LITTLE);
+    case HSA_SYSTEM_INFO_MACHINE_MODEL: return ANSWER(value, hsa_machine_model_t, HSA_MACHINE_MODEL_LARGE);
+    case HSA_SYSTEM_INFO_EXTENSIONS: return answer_extensions(value);
+    default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    }
+}
