@@ -108,7 +108,8 @@ ALIAS_EVERY_ORDER(hsa_signal_cas);
 
 /* ---- Waiting ---- */
 
-_Static_assert(HSA_SIGNAL_CONDITION_EQ == (unsigned)HYRT_EQUAL && HSA_SIGNAL_CONDITION_NE == (unsigned)HYRT_NOT_EQUAL &&
+_Static_assert(HSA_SIGNAL_CONDITION_EQ == (unsigned)HYRT_EQUAL &&
+                   HSA_SIGNAL_CONDITION_NE == (unsigned)HYRT_NOT_EQUAL &&
                    HSA_SIGNAL_CONDITION_LT == (unsigned)HYRT_LESS &&
                    HSA_SIGNAL_CONDITION_GTE == (unsigned)HYRT_GREATER_OR_EQUAL,
                "conditions are passed on as they are");
@@ -126,7 +127,8 @@ hsa_signal_value_t hsa_signal_wait_relaxed(hsa_signal_t signal, hsa_signal_condi
                                            hsa_wait_state_t wait_state_hint)
 {
     (void)wait_state_hint;
-    return hyrt_signal_wait(signal_at(signal), (enum hyrt_condition)condition, compare_value, nanoseconds(timeout_hint));
+    return hyrt_signal_wait(signal_at(signal), (enum hyrt_condition)condition, compare_value,
+                            nanoseconds(timeout_hint));
 }
 ALIAS(hsa_signal_wait_scacquire, hsa_signal_wait_relaxed);
 ALIAS(hsa_signal_wait_acquire, hsa_signal_wait_relaxed);
