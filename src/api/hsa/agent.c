@@ -1,5 +1,5 @@
 /* The agent and its caches. */
-#include "api/hsa/face.h"
+#include "api/hsa/image.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -68,7 +68,7 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
     case HSA_AGENT_INFO_EXTENSIONS: return answer_extensions(value);
     case HSA_AGENT_INFO_VERSION_MAJOR: return ANSWER(value, uint16_t, VERSION_MAJOR);
     case HSA_AGENT_INFO_VERSION_MINOR: return ANSWER(value, uint16_t, VERSION_MINOR);
-    default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    default: return answer_image_info(attribute, value);
     }
 }
 

@@ -1,5 +1,5 @@
 /* The standard extensions, and the function tables of those that we have. */
-#include "api/hsa/face.h"
+#include "api/hsa/image.h"
 
 static const hsa_ext_finalizer_1_00_pfn_t finalizer_table = {
     hsa_ext_program_create,          hsa_ext_program_destroy,  hsa_ext_program_add_module,
@@ -15,7 +15,8 @@ static const struct extension {
 } extensions[HSA_EXTENSION_STD_LAST + 1] = {
     [HSA_EXTENSION_FINALIZER] = {"HSA_EXTENSION_FINALIZER", &finalizer_table, 0, sizeof finalizer_table,
                                  sizeof finalizer_table},
-    [HSA_EXTENSION_IMAGES] = {.name = "HSA_EXTENSION_IMAGES"},
+    [HSA_EXTENSION_IMAGES] = {"HSA_EXTENSION_IMAGES", &image_table, 1, sizeof(hsa_ext_images_1_00_pfn_t),
+                              sizeof image_table},
     [HSA_EXTENSION_PERFORMANCE_COUNTERS] = {.name = "HSA_EXTENSION_PERFORMANCE_COUNTERS"},
     [HSA_EXTENSION_PROFILING_EVENTS] = {.name = "HSA_EXTENSION_PROFILING_EVENTS"},
 };
