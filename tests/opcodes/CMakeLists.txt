@@ -3,4 +3,17 @@ target_link_libraries(opcode_check PUBLIC kernel_runner ${CMOCKA})
 # Most rows of the tables leave out their last field.
 target_compile_options(opcode_check PUBLIC -Wno-missing-field-initializers)
 
-halyard_unit_tests(USES opcode_check)
+find_library(MPFR mpfr REQUIRED)
+halyard_unit_tests(USES opcode_check ${MPFR} m)
+
+# Those tests note the opcodes that they run, and one more sees that none is left out.
+set(log ${CMAKE_CURRENT_BINARY_DIR}/opcodes.log)
+get_directory_property(tests TESTS)
+add_test(NAME opcodes_log COMMAND ${CMAKE_COMMAND} -E rm -f ${log})
+add_executable(opcode_coverage coverage.c)
+target_link_libraries(opcode_coverage PRIVATE hy_hsail)
+add_test(NAME opcodes_coverage COMMAND opcode_coverage ${log})
+set_tests_properties(opcodes_log PROPERTIES FIXTURES_SETUP empty_opcode_log)
+set_tests_properties(${tests} PROPERTIES ENVIRONMENT OPCODE_LOG=${log} FIXTURES_REQUIRED empty_opcode_log
+                                         FIXTURES_SETUP opcode_log)
+set_tests_properties(opcodes_coverage PROPERTIES FIXTURES_REQUIRED opcode_log)

@@ -1,5 +1,7 @@
 #include "check.h"
 
+#include "ir/lift.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,29 +12,68 @@ struct job {
     struct diag diag;
     struct kernel_check kernel;
     unsigned faults;
+    uint64_t fault;
 };
+
+static void check_run(struct job *job, const struct hsail_program *program, const char *where)
+{
+    const struct kernel_check *kernel = &job->kernel;
+    struct diag failure = {0};
+    if (job->fault) {
+        const struct ir_func *fn =
+            ir_lift(&job->arena, program, program->kernels, (struct lift_options){0}, &failure);
+        ir_describe_fault(fn->kernel, job->fault, &failure);
+    }
+    if (kernel->failure ? !strstr(diag_string(&failure), kernel->failure) : job->fault != 0) {
+        print_error("%s: the launch ended with '%s'\n", where, diag_string(&failure));
+        job->faults++;
+    }
+    diag_free(&failure);
+    if (kernel->check)
+        job->faults += kernel->check(kernel->context, where);
+}
+
+/* For the test that all opcodes have been run. */
+static void log_opcodes(const struct brig_module *module)
+{
+    static bool is_logged[UINT16_MAX + 1];
+    const char *path = getenv("OPCODE_LOG");
+    FILE *log = path ? fopen(path, "a") : NULL;
+    if (!log)
+        return;
+    BRIG_FOR_EACH (entry, module, module->code_begin, module->code_end) {
+        const BrigInstBase *inst = (const BrigInstBase *)entry;
+        if (brig_is_instruction(entry) && !is_logged[inst->opcode]) {
+            fprintf(log, "%u\n", inst->opcode);
+            is_logged[inst->opcode] = true;
+        }
+    }
+    fclose(log);
+}
 
 static void run_job(void *context)
 {
     struct job *job = context;
     struct kernel_check *kernel = &job->kernel;
-    struct runner runner = {.arena = &job->arena, .diag = &job->diag, .first_item = kernel->first_item};
+    struct runner runner = {
+        .arena = &job->arena, .diag = &job->diag, .first_item = kernel->first_item, .fault = &job->fault};
     if (!runner_build(&runner, kernel->text))
         return;
     kernel->launch.group_size = runner.survey.group_size;
 
     memset(kernel->output, 0xa5, kernel->output_size);
     if (runner_interpret(&runner, kernel->launch))
-        job->faults += kernel->check(kernel->context, "interpreter");
+        check_run(job, runner.program, "interpreter");
     for (enum cpu_target target = 0; target < CPU_TARGET_COUNT; target++) {
         for (uint8_t lanes = 0; lanes <= 1 && host_runs(target); lanes++) {
             const char *where =
                 arena_printf(&job->arena, "%s%s", target_name(target), lanes ? ", one lane" : "");
             memset(kernel->output, 0xa5, kernel->output_size);
             if (runner_execute(&runner, kernel->launch, (struct cpu_setting){target, {lanes, lanes}}))
-                job->faults += kernel->check(kernel->context, where);
+                check_run(job, runner.program, where);
         }
     }
+    log_opcodes(runner.program->modules[0]);
 }
 
 unsigned run_everywhere(struct kernel_check kernel)

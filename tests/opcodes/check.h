@@ -46,9 +46,11 @@ struct kernel_check {
     uint32_t first_item; /* as in struct runner */
     void *output;        /* is filled with a pattern before each run */
     size_t output_size;
-    /* Called after each run, with the place where it ran. Returns the number of wrong results. */
+    /* If not NULL, is called after each run, with the place where it ran. Returns the number of wrong
+     * results. */
     unsigned (*check)(const void *context, const char *where);
     const void *context;
+    const char *failure; /* if not NULL, the launch must fail with a message that contains it */
 };
 
 /* Returns the number of faults. */

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 enum { GRID_X = 13, GRID_Y = 7, GRID_Z = 3, GROUP_X = 5, GROUP_Y = 4, GROUP_Z = 2, WAVE = 16 };
-enum { ITEMS = GRID_X * GRID_Y * GRID_Z, PACKET_ID = 77 };
+enum { ITEMS = GRID_X * GRID_Y * GRID_Z, PACKET_ID = 77, COMPLETION = 78, BEYOND_ARGUMENTS = 79 };
 
 struct item {
     uint32_t x, y, z;
@@ -57,6 +57,19 @@ static uint32_t company_in_loop(struct item i)
     X("workitemflatabsid_u64 $d0; cvt_u32_u64 $s0, $d0;", i.x + GRID_X * (i.y + GRID_Y * i.z))               \
     X("dim_u32 $s0;", 3)                                                                                     \
     X("packetid_u64 $d0; cvt_u32_u64 $s0, $d0;", PACKET_ID)                                                  \
+    X("packetcompletionsig_sig64 $d0; nop; cvt_u32_u64 $s0, $d0;", COMPLETION)                               \
+    X("waveid_u32 $s0; maxwaveid_u32 $s1; min_u32 $s0, $s0, $s1;", i.flat / WAVE)                            \
+    X("cuid_u32 $s0; maxcuid_u32 $s1; add_u32 $s0, $s0, $s1; add_u32 $s0, $s0, 5;", 5)                       \
+    X("groupbaseptr_u32 $s1; lda_group_u32 $s2, [%word]; cmp_eq_u32_u32 $s0, $s1, $s2;", UINT32_MAX)         \
+    X("kernargbaseptr_u64 $d0; ld_kernarg_u32 $s0, [$d0+8];", BEYOND_ARGUMENTS)                              \
+    X("clock_u64 $d0; @tick: clock_u64 $d1; cmp_eq_b1_u64 $c0, $d0, $d1; cbr_b1 $c0, @tick;"                 \
+      "cmp_lt_u32_u64 $s0, $d0, $d1;", UINT32_MAX)                                                           \
+    X("currentworkitemflatid_u32 $s1; laneid_u32 $s2; cmp_ne_b1_u32 $c0, $s2, 1; cbr_b1 $c0, @meet;"         \
+      "shr_u32 $s3, $s1, 4; shl_u32 $s3, $s3, 2; st_group_u32 $s1, [%waves][$s3];"                           \
+      "@meet: memfence_screl_wave; wavebarrier; memfence_scacq_wave;"                                        \
+      "shr_u32 $s3, $s1, 4; shl_u32 $s3, $s3, 2; ld_group_u32 $s0, [%waves][$s3];", i.flat - i.lane + 1)     \
+    X("workitemabsid_u32 $s1, 0; and_b32 $s2, $s1, 1; { arg_u32 %r; arg_u32 %n; st_arg_u32 $s1, [%n];"       \
+      "scall_u32 $s2 (%r) (%n) [&negate, &triple]; ld_arg_u32 $s0, [%r]; }", i.x % 2 ? 3 * i.x : 0 - i.x)    \
     X("mov_b32 $s0, WAVESIZE;", WAVE)                                                                        \
     X("laneid_u32 $s0;", i.lane)                                                                             \
     X("activelanecount_u32_b1 $s0, 1;", i.lanes)                                                             \
@@ -120,9 +133,10 @@ static unsigned check_query(const void *context, const char *where)
 static void each_work_item_gets_its_own_answer(void **state)
 {
     (void)state;
-    _Alignas(16) const uint64_t arguments[2] = {(uintptr_t)output};
+    _Alignas(16) const uint64_t arguments[2] = {(uintptr_t)output, BEYOND_ARGUMENTS};
     struct launch launch = {.kernarg = arguments,
                             .packet_id = PACKET_ID,
+                            .completion_signal = COMPLETION,
                             .grid = {GRID_X, GRID_Y, GRID_Z},
                             .group = {GROUP_X, GROUP_Y, GROUP_Z},
                             .dimensions = 3};
@@ -133,7 +147,10 @@ static void each_work_item_gets_its_own_answer(void **state)
                     "module &m:1:0:$full:$large:$default;\n"
                     "function &triple(arg_u32 %%r)(arg_u32 %%n) {\n"
                     "ld_arg_u32 $s1, [%%n]; mul_u32 $s1, $s1, 3; st_arg_u32 $s1, [%%r]; ret; };\n"
-                    "prog kernel &k(kernarg_u64 %%out) {\ngroup_u32 %%word;\nmov_b32 $s0, 0;\n%s\n"
+                    "function &negate(arg_u32 %%r)(arg_u32 %%n) {\n"
+                    "ld_arg_u32 $s1, [%%n]; neg_s32 $s1, $s1; st_arg_u32 $s1, [%%r]; ret; };\n"
+                    "prog kernel &k(kernarg_u64 %%out) {\ngroup_u32 %%word; group_u32 %%waves[3];\nmov_b32 "
+                    "$s0, 0;\n%s\n"
                     "ld_kernarg_u64 $d8, [%%out]; workitemflatabsid_u64 $d9; mad_u64 $d8, $d9, 4, $d8;\n"
                     "st_global_u32 $s0, [$d8]; ret; };\n",
                     codes[query]);

@@ -84,6 +84,8 @@ bool runner_interpret(const struct runner *runner, struct launch launch)
     uint64_t count = (uint64_t)launch.group_count[0] * launch.group_count[1] * launch.group_count[2];
     uint64_t first = runner->first_item / launch.group[0];
     bool has_run = interp_run_groups(fn, &launch, 0, first, count - first);
+    if (runner->fault)
+        *runner->fault = launch.fault;
     fenced_unmap(data);
     return has_run || diag_error(runner->diag, NO_LOC, "the interpreter ran out of memory");
 }
@@ -171,6 +173,8 @@ bool runner_execute(const struct runner *runner, struct launch launch, struct cp
     for (uint32_t z = 0; z < divide_up(launch.grid[2], run.whole.tile[2]); z++)
         for (uint32_t y = 0; y < divide_up(launch.grid[1], run.whole.tile[1]); y++)
             has_run = has_run && run_row(&run, y, z);
+    if (runner->fault)
+        *runner->fault = run.launch.fault;
 
     for (unsigned i = 0; i < run.variant_count; i++) {
         fenced_unmap(run.variants[i].code);

@@ -9,6 +9,7 @@ struct runner {
     struct diag *diag;
     struct text *dump;   /* if not NULL, gets the IR after each stage */
     uint32_t first_item; /* in a grid of one dimension, those before it need not run */
+    uint64_t *fault;     /* if not NULL, gets the launch's */
     const struct hsail_program *program;
     struct kernel_survey survey;
 };

@@ -33,7 +33,6 @@ static bool is_specified(struct operation o, unsigned arg, uint64_t bits)
         return ir_eval(o.op, to, from, 0, &bits) || (bits & low_bits(ir_element_bits(from) - 1)) >>
                                                         (from == IR_F32 ? 23 : 52) <
                                                         (from == IR_F32 ? 127U : 1023U);
-    case OP_F_TO_HALF: return (bits & INT32_MAX) <= 0x7f800000; /* a NaN's bits are open */
     default: return true;
     }
 }
@@ -112,6 +111,9 @@ static void integer_arithmetic(void **state)
             check_widths(rig, op, type, type, 0);
     for (enum ir_op op = OP_AND; op <= OP_XOR; op++)
         check_widths(rig, op, IR_BOOL, IR_BOOL, 0);
+    for (unsigned kind = 0; kind < IR_PACKED_COUNT; kind++)
+        for (enum ir_op op = kind < IR_PACKED_MUL ? OP_BYTES : OP_SHORTS; op <= OP_SHORTS; op++)
+            check_widths(rig, op, IR_I32, IR_I32, kind);
 }
 
 static void float_arithmetic(void **state)
