@@ -4,7 +4,11 @@ set(expect_output ${PROJECT_SOURCE_DIR}/tests/expect-output)
 
 function(add_example name)
   add_executable(${name} ${name}.c)
-  target_link_libraries(${name} PRIVATE halyard_shared m)
+  if(name MATCHES _hsa_)
+    target_link_libraries(${name} PRIVATE halyard-hsa)
+  else()
+    target_link_libraries(${name} PRIVATE halyard_shared m)
+  endif()
   target_compile_definitions(${name} PRIVATE HY_SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
@@ -18,6 +22,8 @@ foreach(source ${sources})
                                                $<TARGET_FILE:${name}>)
 endforeach()
 target_link_libraries(13_shared_memory PRIVATE OpenCL)
+halyard_add_kernel(16_hsa_signals 16_hsa_signals.hsail NAME kernels)
+halyard_add_kernel(17_hsa_enqueue 17_hsa_enqueue.hsail NAME kernels)
 
 # One rank, two and three must all print the same. They keep to shared memory and loopback, and may run as root and
 # on one core. Open MPI leaks by design, so the sanitizer does not count leaks here.

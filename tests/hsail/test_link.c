@@ -70,6 +70,26 @@ static void data_has_its_values_and_addresses(void **state)
     assert_memory_equal(data, expected, sizeof expected);
 }
 
+static void only_used_variables_are_imported_and_only_on_request(void **state)
+{
+    (void)state;
+    const struct hsail_program *closed = link_texts(
+        "decl prog global_u8 &used[]; global_u8 &own; kernel &k() { lda_global_u64 $d0, [&used]; };",
+        "decl prog global_u8 &unused; decl prog global_u8 &used[]; function &f()() { lda_global_u64 $d0, "
+        "[&used]; };");
+    assert_null(resolve_first(closed, 0, BRIG_KIND_DIRECTIVE_VARIABLE).entry);
+
+    struct hsail_input inputs[] = {{.module = closed->modules[0]}, {.module = closed->modules[1]}};
+    const struct hsail_program *open =
+        hsail_link_inputs(&arena, &(struct hsail_linking){inputs, 2, .allows_imports = true}, &diag);
+    struct hsail_definition used = resolve_first(open, 0, BRIG_KIND_DIRECTIVE_VARIABLE);
+    assert_true(used.is_imported);
+    assert_int_equal(used.data_offset, 8);
+    assert_int_equal(open->data_size, 16);
+    assert_null(resolve_first(open, 1, BRIG_KIND_DIRECTIVE_VARIABLE).entry);
+    assert_int_equal(open->export_count, 3);
+}
+
 static void conflicts_are_errors(void **state)
 {
     (void)state;
@@ -79,6 +99,8 @@ static void conflicts_are_errors(void **state)
         {"decl prog function &f()(arg_u32 %a);", "prog function &f()(arg_u64 %a) {};",
          "different argument list"},
         {"decl prog function &f()();", "prog global_u32 &f;", "different kind"},
+        {"prog global_u32 &f;", "decl prog function &f()();", "different kind"},
+        {"prog function &f()() {};", "prog function &f()() {};", "'&f' is defined twice"},
         {"global_u8 &x[0xffffffffffffffff];", "", "exceed the limit"},
         {"global_u64 &x; pragma \"halyard.address\", &x, 1, &x, 0;", "", "at offset 1 does not fit in '&x'"},
         {"global_u64 &x; pragma \"halyard.address\", &x, 0, &x;", "", "takes a variable, an offset"},
@@ -101,6 +123,7 @@ int main(void)
         HSAIL_TEST(declarations_find_their_definitions),
         HSAIL_TEST(module_and_function_names_stay_private),
         HSAIL_TEST(data_has_its_values_and_addresses),
+        HSAIL_TEST(only_used_variables_are_imported_and_only_on_request),
         HSAIL_TEST(conflicts_are_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

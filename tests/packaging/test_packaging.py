@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ["BUILD"])
 ICD = "etc/OpenCL/vendors/halyard.icd"
+HSA = "halyard/libhsa-runtime64.so.1"
 OUTPUT = "1 11 21 31\n"
 
 
@@ -73,7 +74,7 @@ class WithoutLlvm(Case):
     def test_the_runtime_configures(self):
         self.assertIn("without the OpenCL C compiler", self.configure())
         commands = self.call("ninja", "-C", "build", "-t", "commands")
-        for product in ["lib/libhalyard.so", "lib/libhalyard-opencl.so", "bin/halyard"]:
+        for product in ["lib/libhalyard.so", "lib/libhalyard-opencl.so", f"lib/{HSA}", "bin/halyard"]:
             self.assertIn(f"-o {product}", commands)
         self.assertNotRegex(commands, "halyard-hlc|llvm-19|LLVM")
 
@@ -93,6 +94,7 @@ class Packages(Case):
         self.call("dpkg-deb", "--extract", runtime, root)
         self.assertEqual((root / ICD).read_text(), "/usr/lib/libhalyard-opencl.so\n")
         self.assertTrue((root / "usr/lib/libhalyard-opencl.so").is_file())
+        self.assertTrue((root / "usr/lib" / HSA).is_file())
         options = ["-GNinja", f"-Dhalyard_ROOT={root}/usr"]
         self.assertIn("Halyard's compiler", " ".join(self.configure_app(*options, status=1).split()))
 
@@ -127,6 +129,15 @@ class MovedPrefix(Case):
         flags = self.call("pkg-config", "--cflags", "--libs", "halyard", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
         self.call("cc", self.app / "main.c", f"-I{self.app_build}/app.kernels", *shlex.split(flags), "-o", "plain")
         self.assertEqual(self.call("./plain", LD_LIBRARY_PATH=prefix / "lib"), "1 3 5 7\n")
+
+    def test_hsa_with_a_code_object(self):
+        self.call("cmake", "--install", BUILD, "--prefix", "first")
+        prefix = (self.work / "first").rename(self.work / "moved prefix")
+        example, folder = ROOT / "examples/15_hsa_dispatch", prefix / "lib/halyard"
+        self.call("cc", f"{example}.c", '-DHY_SOURCE_FOLDER=""', f"-L{folder}", "-lhsa-runtime64", "-o", "dispatch")
+        self.call(prefix / "bin/halyard", "finalize", f"{example}.hsail", "--target", "x86-avx2", "-o", "square.hco")
+        self.assertEqual(self.call("./dispatch", "square.hco", LD_LIBRARY_PATH=folder), "4 144 998001\n")
+        self.assertIn(f"libhalyard.so.0 => {prefix}/", self.call("ldd", "dispatch", LD_LIBRARY_PATH=folder))
 
 
 class FetchContent(Case):

@@ -55,7 +55,7 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
     case HSA_AGENT_INFO_GRID_MAX_SIZE: return ANSWER(value, uint32_t, UINT32_MAX);
     case HSA_AGENT_INFO_FBARRIER_MAX_SIZE: return ANSWER(value, uint32_t, MAX_FBARRIERS);
     case HSA_AGENT_INFO_QUEUES_MAX: return ANSWER(value, uint32_t, MAX_QUEUES);
-    case HSA_AGENT_INFO_QUEUE_MIN_SIZE: return ANSWER(value, uint32_t, 1);
+    case HSA_AGENT_INFO_QUEUE_MIN_SIZE: return ANSWER(value, uint32_t, MIN_QUEUE_SIZE);
     case HSA_AGENT_INFO_QUEUE_MAX_SIZE: return ANSWER(value, uint32_t, MAX_QUEUE_SIZE);
     case HSA_AGENT_INFO_QUEUE_TYPE: return ANSWER(value, hsa_queue_type32_t, HSA_QUEUE_TYPE_MULTI);
     case HSA_AGENT_INFO_NODE: return ANSWER(value, uint32_t, 0);

@@ -3,18 +3,16 @@
 
 #include "runtime/runtime.h"
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wstrict-prototypes"
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_finalize.h>
 #include <hsa/hsa_ext_image.h>
-#pragma GCC diagnostic pop
 
 enum {
     VERSION_MAJOR = 1,
     VERSION_MINOR = 1,
     MAX_GROUP_ITEMS = 1024,
     MAX_QUEUES = 128,
+    MIN_QUEUE_SIZE = 64, /* as AMD's, whose clients may count on it */
     MAX_QUEUE_SIZE = 1 << 14,
     MAX_FBARRIERS = 32,
     ALLOCATION_ALIGNMENT = 256, /* the most that a variable can ask for */

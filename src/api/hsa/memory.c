@@ -49,7 +49,6 @@ hsa_status_t hsa_region_get_info(hsa_region_t region, hsa_region_info_t attribut
     const struct region *found = find_region(region);
     REQUIRE(found, INVALID_REGION);
     REQUIRE(value, INVALID_ARGUMENT);
-    bool allows = region_allows_allocation(region);
     switch (attribute) {
     case HSA_REGION_INFO_SEGMENT: return ANSWER(value, hsa_region_segment_t, found->segment);
     case HSA_REGION_INFO_GLOBAL_FLAGS: return ANSWER(value, uint32_t, found->flags);
@@ -58,10 +57,10 @@ hsa_status_t hsa_region_get_info(hsa_region_t region, hsa_region_info_t attribut
     case HSA_REGION_INFO_ALLOC_MAX_PRIVATE_WORKGROUP_SIZE:
         return ANSWER(value, uint32_t,
                       (uint32_t)MIN((uint64_t)face_agent()->max_private_size * MAX_GROUP_ITEMS, UINT32_MAX));
-    case HSA_REGION_INFO_RUNTIME_ALLOC_ALLOWED: return ANSWER(value, bool, allows);
+    case HSA_REGION_INFO_RUNTIME_ALLOC_ALLOWED: return ANSWER(value, bool, region_allows_allocation(region));
     case HSA_REGION_INFO_RUNTIME_ALLOC_GRANULE:
     case HSA_REGION_INFO_RUNTIME_ALLOC_ALIGNMENT:
-        return ANSWER(value, size_t, allows ? ALLOCATION_ALIGNMENT : 0);
+        return ANSWER(value, size_t, ALLOCATION_ALIGNMENT);
     default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
     }
 }

@@ -137,6 +137,7 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
     REQUIRE(is_agent(agent), INVALID_AGENT);
     REQUIRE(type != HSA_QUEUE_TYPE_COOPERATIVE, INVALID_QUEUE_CREATION);
 
+    size = MAX(size, MIN_QUEUE_SIZE);
     static const struct hyrt_queue_client client = {accepts, on_error};
     struct hyrt_queue *made =
         queue_count++ < MAX_QUEUES ? hyrt_queue_create_for_users(face_agent(), size, &client) : NULL;

@@ -1,0 +1,17 @@
+find_package(Threads REQUIRED)
+foreach(name api packets kernels programs code_objects)
+  add_executable(hsa_${name} ${name}.c)
+  set_target_properties(hsa_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_include_directories(hsa_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(hsa_${name} PRIVATE halyard-hsa hy_finalize Threads::Threads ${CMOCKA})
+endforeach()
+
+add_test(NAME hsa_api COMMAND hsa_api)
+foreach(name packets kernels programs)
+  halyard_device_tests(hsa_${name} COMMAND $<TARGET_FILE:hsa_${name}>)
+endforeach()
+halyard_device_tests(hsa_kernels_one_thread COMMAND HALYARD_THREADS=1 $<TARGET_FILE:hsa_kernels>)
+halyard_device_tests(hsa_code_objects COMMAND $<TARGET_FILE:hsa_code_objects> ${CMAKE_CURRENT_SOURCE_DIR}/format1.hco)
+
+add_test(NAME hsa_library COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/library.sh ${CMAKE_C_COMPILER} $<TARGET_FILE:halyard-hsa>)
+set_tests_properties(hsa_library PROPERTIES SKIP_RETURN_CODE 77)
