@@ -59,8 +59,7 @@ hsa_status_t hsa_region_get_info(hsa_region_t region, hsa_region_info_t attribut
                       (uint32_t)MIN((uint64_t)face_agent()->max_private_size * MAX_GROUP_ITEMS, UINT32_MAX));
     case HSA_REGION_INFO_RUNTIME_ALLOC_ALLOWED: return ANSWER(value, bool, region_allows_allocation(region));
     case HSA_REGION_INFO_RUNTIME_ALLOC_GRANULE:
-    case HSA_REGION_INFO_RUNTIME_ALLOC_ALIGNMENT:
-        return ANSWER(value, size_t, ALLOCATION_ALIGNMENT);
+    case HSA_REGION_INFO_RUNTIME_ALLOC_ALIGNMENT: return ANSWER(value, size_t, ALLOCATION_ALIGNMENT);
     default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
     }
 }
