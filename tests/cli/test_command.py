@@ -116,5 +116,5 @@ class Finalize(CommandTest):
             for damaged in good[:at], good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :]:
                 Path("bad.hco").write_bytes(damaged)
                 self.halyard("run bad.hco --grid 1 null null", 1, ["bad.hco", "damaged"])
-        Path("later.hco").write_bytes(good[:8] + b"\2" + good[9:])
-        self.halyard("run later.hco --grid 1 null null", 1, "version 2")
+        Path("later.hco").write_bytes(good[:8] + b"\3" + good[9:])
+        self.halyard("run later.hco --grid 1 null null", 1, "version 3")

@@ -1,6 +1,8 @@
 /* Kernels that use signals and queues, or that fail. */
 #include "fixture.h"
 
+#include <sys/resource.h>
+
 /* &relay enqueues a ready-made packet, and waits for a signal to be 0. &again enqueues one for
  * as long as its signal is not 0. */
 static const char text[] = HEADER
@@ -105,6 +107,24 @@ static void a_kernel_that_enqueues_itself_lets_the_host_go(void **state)
     assert_int_equal(hsa_queue_load_read_index_scacquire(queue), hsa_queue_load_write_index_scacquire(queue));
 }
 
+static long sleeps_so_far(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* If some thread went on polling, no pause would ever pass with our own sleep as the only one. */
+static void polling_ends_with_the_kernel(void **state)
+{
+    a_running_kernel_opens_a_barrier(state);
+    long before;
+    do {
+        before = sleeps_so_far();
+        usleep(20000);
+    } while (sleeps_so_far() > before + 1);
+}
+
 static void a_failed_kernel_reaches_the_callback(void **state)
 {
     (void)state;
@@ -144,6 +164,7 @@ int main(void)
         HSA_TEST(a_running_kernel_wakes_the_host),
         HSA_TEST(waiting_kernels_do_not_starve_their_children),
         HSA_TEST(a_kernel_that_enqueues_itself_lets_the_host_go),
+        HSA_TEST(polling_ends_with_the_kernel),
         HSA_TEST(a_failed_kernel_reaches_the_callback),
         HSA_TEST(the_packet_sizes_the_call_stack),
     };
