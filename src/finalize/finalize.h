@@ -12,7 +12,7 @@ struct kernel_survey {
     uint32_t group_size, private_size; /* static bytes */
     uint32_t wave_size;
     int32_t global_offset_at; /* kernarg offset, or -1 */
-    bool observes_wave, observes_group, can_wait, has_barrier, has_loop;
+    bool observes_wave, observes_group, can_wait, polls, has_barrier, has_loop;
     bool changes_signals; /* which wakes nobody, so the runtime must watch them while it runs */
     bool has_call_stack;  /* it recurses or calls alloca, so it may need more than private_size */
     struct ir_strides strides;

@@ -111,6 +111,7 @@ enum ir_query {
     IR_Q_PRIVATE_BASE, /* and of this work-item's */
     IR_Q_FAULT,        /* the address of the launch's `fault` */
     /* SIMT lowering's own; the last two take the place of the ids. */
+    IR_Q_IDLE_FLAG,    /* the launch's */
     IR_Q_SCRATCH_WORD, /* the address of two i32 that the group shares */
     IR_Q_SLICE_LANE,
     IR_Q_SLICE_ORIGIN,
@@ -228,6 +229,7 @@ struct ir_kernel {
     bool observes_wave;       /* so it runs at exactly wave_size */
     bool observes_group;      /* so it runs in groups of the requested shape */
     bool can_wait;            /* it may spin until other work-items, or the host, act */
+    bool polls;               /* and lets later ones run meanwhile */
     bool has_barrier, has_yield, has_loop;
     bool changes_signals;
     bool has_call_stack;     /* which follows the static private segment, in what IR_Q_PRIVATE_BYTES leaves */

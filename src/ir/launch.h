@@ -11,11 +11,12 @@ struct launch {
     uint32_t group[3];       /* the requested shape */
     uint32_t group_count[3]; /* partial groups too */
     uint32_t dimensions;
-    uint32_t group_size;    /* bytes, static and dynamic together */
-    uint32_t private_size;  /* bytes for each work-item, with its call stack */
-    uint64_t cache_size;    /* of the last level, in bytes; 0 if unknown */
-    uint32_t unit_count;    /* threads that may run it */
-    _Atomic uint64_t fault; /* 0 until a work-item fails */
+    uint32_t group_size;         /* bytes, static and dynamic together */
+    uint32_t private_size;       /* bytes for each work-item, with its call stack */
+    uint64_t cache_size;         /* of the last level, in bytes; 0 if unknown */
+    uint32_t unit_count;         /* threads that may run it */
+    _Atomic uint32_t *idle_flag; /* a group of a kernel that polls sets it while it waits */
+    _Atomic uint64_t fault;      /* 0 until a work-item fails */
 };
 
 /* A fault has its kind in the low bits, then the number of its ir_kernel loc; the high word is a detail. */

@@ -101,6 +101,7 @@ enum {
     X(ATOMIC,       "atomic",       3, OPF_UPDATES)         /* (address, a, b): the old value; scalar */     \
     X(FENCE,        "fence",        0, OPF_UPDATES)         /* access.order and access.scope */              \
     X(CLOCK,        "clock",        0, OPF_UPDATES)         /* the i64 of base/clock.h */                    \
+    X(IDLE,         "idle",         0, OPF_UPDATES)         /* offers the core to other threads */          \
     /* One work-item's view of the others. */                                                                \
     X(QUERY,        "query",        0, OPF_PURE | OPF_ITEM) /* imm is an ir_query */                         \
     X(BARRIER,      "barrier",      0, OPF_UPDATES | OPF_CONVERGENT | OPF_ITEM)                              \

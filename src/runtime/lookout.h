@@ -1,5 +1,5 @@
 /* A thread that polls for the two things that nobody announces: a kernel has changed a signal, or kernels
- * that may be waiting keep every thread from some other job. While neither can happen, it sleeps. */
+ * that may be waiting keep every thread from other work. While neither can happen, it sleeps. */
 #pragma once
 
 /* Around a kernel that changes signals. The second looks once more, on the calling thread. */

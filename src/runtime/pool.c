@@ -23,6 +23,7 @@ enum {
     /* An ordered job has one range for all, and a bite's first piece may wait for all the bite before it. */
     ORDERED_BITES_PER_UNIT = 256,
     ORDERED_BITE_LIMIT = 16,
+    RELIEF_LIMIT = 256, /* more threads for a job that polls */
     FIRST_NAP_NS = 250000,
     LONGEST_NAP_NS = 4000000,
     FORK_PATIENCE_NS = 200000000,
@@ -44,11 +45,13 @@ struct board {
     struct job *_Atomic job; /* NULL when free */
     _Atomic uint32_t generation;
     const void *_Atomic goal;
-    atomic_bool is_ordered;
+    atomic_bool is_ordered, polls;
     uint64_t pieces_per_step;
     alignas(CACHE_LINE) _Atomic uint32_t steps_left;
     _Atomic uint32_t attended;                  /* the last generation that a thread has taken up */
     uint32_t found_waiting;                     /* the last that pool_relieve found without one */
+    union range found_range;                    /* what it last saw of a job that polls */
+    uint32_t relief_count;                      /* the threads that it has given to that job */
     alignas(CACHE_LINE) _Atomic uint32_t hosts; /* waiting threads at work here */
     struct seat {
         alignas(CACHE_LINE) _Atomic uint64_t range;
@@ -63,6 +66,7 @@ static struct {
     _Atomic uint32_t sleepers;
     alignas(CACHE_LINE) _Atomic uint32_t epoch;
     alignas(CACHE_LINE) _Atomic uint32_t finishing; /* threads inside a job's `finish` */
+    alignas(CACHE_LINE) _Atomic uint32_t is_idling;
 } pool = {.size = 1};
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -253,6 +257,17 @@ static void *deputy_main(void *unused)
     return unused;
 }
 
+_Atomic uint32_t *pool_idle_flag(void)
+{
+    return &pool.is_idling;
+}
+
+static uint32_t steps_behind_pollers(const struct board *board)
+{
+    union range range = {.word = board->seats[0].range};
+    return board->polls ? (uint32_t)(range.end - range.begin) : 0;
+}
+
 bool pool_is_contended(void)
 {
     uint32_t job_count = 0;
@@ -261,6 +276,8 @@ bool pool_is_contended(void)
         if (board->job) {
             job_count++;
             any_is_ordered |= board->is_ordered;
+            if (steps_behind_pollers(board))
+                return true;
         }
     return any_is_ordered && job_count > 1;
 }
@@ -273,12 +290,28 @@ static void *relief_main(void *argument)
     return NULL;
 }
 
+/* Each time that no piece has started since the last look, the extra threads double. */
+static bool relieve_pollers(struct board *board)
+{
+    union range range = {.word = board->seats[0].range}, before = board->found_range;
+    board->found_range = range;
+    if (range.generation != before.generation)
+        board->relief_count = 0;
+    uint32_t wanted = MIN(steps_behind_pollers(board), RELIEF_LIMIT - board->relief_count);
+    wanted = MIN(wanted, MAX(board->relief_count, 1));
+    for (uint32_t i = 0; range.word == before.word && i < wanted; i++)
+        board->relief_count += pool_start_thread(relief_main, board);
+    return wanted;
+}
+
 /* A thread that takes up a job stays until no piece is left to take, so one is enough for any job to end. */
 bool pool_relieve(void)
 {
-    bool any_is_waiting = false;
+    bool any_is_waiting = false, is_idling = atomic_exchange(&pool.is_idling, false);
     for (struct board *board = pool.boards; board; board = board->next) {
         uint32_t generation = board->generation;
+        if (is_idling && board->job)
+            any_is_waiting |= relieve_pollers(board);
         if (!board->job || board->attended == generation)
             continue;
         any_is_waiting = true;
@@ -361,6 +394,8 @@ static void deal_ranges(struct board *board, uint32_t steps, bool is_ordered)
     uint32_t ranges = is_ordered ? 1 : pool.size;
     uint32_t bite = is_ordered ? MIN(steps / pool.size / ORDERED_BITES_PER_UNIT, ORDERED_BITE_LIMIT)
                                : steps / pool.size / BITES_PER_RANGE;
+    if (board->polls)
+        bite = 1;
     union range range = {.bite_log2 = log2_floor(MAX(bite, 1)), .generation = ++board->generation};
     for (uint32_t unit = 0; unit < ranges; unit++) {
         range.begin = range.end;
@@ -386,6 +421,7 @@ bool pool_post(struct job *job)
     job->board = board;
     atomic_store_explicit(&board->goal, job->goal, memory_order_relaxed);
     atomic_store_explicit(&board->is_ordered, job->is_ordered, memory_order_relaxed);
+    atomic_store_explicit(&board->polls, job->is_ordered && job->polls, memory_order_relaxed);
     deal_ranges(board, steps, job->is_ordered); /* from here on, the job may be over */
 
     pool.epoch++;

@@ -11,6 +11,7 @@ struct job {
     void (*finish)(struct job *job);
     uint64_t first, count;
     bool is_ordered;          /* pieces start in rising order, so that one may wait for an earlier one */
+    bool polls;               /* if it is ordered: or for a later one, and sets pool_idle_flag meanwhile */
     const void *goal;         /* NULL, or what a thread that would work on it waits for */
     _Atomic uint64_t busy_ns; /* each thread adds the time that it spent */
     struct board *_Atomic board;
@@ -33,10 +34,13 @@ void pool_help(struct job *job, wait_condition *is_too_late, const void *context
 /* Likewise, on any job that has this goal. */
 void pool_help_towards(const void *goal);
 
-/* Whether an ordered job, whose pieces may wait, could be keeping the threads from another job. */
+/* Whether an ordered job, whose pieces may wait, could be keeping the threads from other work. */
 bool pool_is_contended(void);
 
-/* Gives a thread of its own to each job that has had none since the last call. False if every job has one. */
+_Atomic uint32_t *pool_idle_flag(void);
+
+/* Gives a thread of its own to each job that has had none since the last call, and more to one whose pieces
+ * only poll while others wait to start. False if there is no such job. */
 bool pool_relieve(void);
 
 /* A detached thread that leaves the host's signals alone. False if there is none to be had. */

@@ -55,6 +55,7 @@ ir_ref ask(struct widener *w, unsigned query, unsigned slice)
     case IR_Q_LAST_UNIT_ID:
         return ir_with_const(b, OP_SUB, launch_field(w, offsetof(struct launch, unit_count), IR_I32), 1);
     case IR_Q_FAULT: return ir_with_const(b, OP_ADD, w->launch, offsetof(struct launch, fault));
+    case IR_Q_IDLE_FLAG: return launch_field(w, offsetof(struct launch, idle_flag), IR_I64);
     case IR_Q_UNIT_ID: return lanes_load(w->lanes, IR_I32, w->frame, FRAME_UNIT_ID);
     case IR_Q_SCRATCH_WORD: return ir_with_const(b, OP_ADD, w->frame, FRAME_SCRATCH_WORD);
     case IR_Q_GROUP_BASE: return ir_with_const(b, OP_ADD, w->frame, w->plan->frame_size);

@@ -161,6 +161,22 @@ static void barrier(struct ir_builder *b)
     ir_emit(b, (struct ir_inst){.op = OP_BARRIER});
 }
 
+/* What the group waits for may be another thread's to do, or a group's that has no thread yet. */
+static void idle_if(struct ir_builder *b, ir_ref condition)
+{
+    uint32_t idles = ir_new_block(b->fn), next = ir_new_block(b->fn);
+    ir_branch(b->fn, b->block, condition, idles, next);
+    b->block = idles;
+    struct ir_inst store = {.op = OP_STORE, .args = {ir_query(b, IR_Q_IDLE_FLAG)}};
+    store.args[2] = ir_i32(b, 1);
+    store.access =
+        (struct ir_access){.space = IR_SPACE_GLOBAL, .size = 4, .alignment = 4, .is_volatile = true};
+    ir_emit(b, store);
+    ir_emit(b, (struct ir_inst){.op = OP_IDLE});
+    ir_jump(b->fn, idles, next);
+    b->block = next;
+}
+
 static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_index_vec resumes,
                        uint32_t first)
 {
@@ -185,7 +201,9 @@ static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_i
     if (fn->kernel->has_yield)
         ir_set(&b, first + BARRIERS_HOLD, is_set(&b, ANY_WAITING));
     barrier(&b);
-    ir_branch(fn, latch, again, header, end);
+    if (fn->kernel->polls)
+        idle_if(&b, ir_get(&b, first + BARRIERS_HOLD, IR_BOOL));
+    ir_branch(fn, b.block, again, header, end);
 }
 
 /* Where the loop enters to go on at `resume`. */

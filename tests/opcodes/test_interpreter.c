@@ -38,6 +38,7 @@ struct fixture {
     struct ir_func *fn;
     struct launch launch;
     uint32_t count;
+    _Atomic uint32_t idle_flag;
     _Alignas(16) uint32_t *arguments[2];
 };
 
@@ -54,7 +55,8 @@ static void lift(void *context)
                                 .group_count = {GROUPS, 1, 1},
                                 .dimensions = 1,
                                 .group_size = runner.survey.group_size,
-                                .unit_count = THREADS};
+                                .unit_count = THREADS,
+                                .idle_flag = &f->idle_flag};
 }
 
 static void *run_second_half(void *context)

@@ -49,6 +49,16 @@ static uint32_t mirrored_texels(uint32_t id)
     return mirrored + 1000 * (first + GROUP - 1) + 1000000 * (GROUP + BRIG_ADDRESSING_CLAMP_TO_EDGE);
 }
 
+static uint32_t last_of_group(uint32_t id)
+{
+    return id / GROUP * GROUP + GROUP - 1;
+}
+
+static uint32_t last_and_lane(uint32_t id)
+{
+    return last_of_group(id) + id % WAVE;
+}
+
 #define FOR_LANES(lane, mask)                        \
     for (unsigned lane = 0; (lane) < WAVE; (lane)++) \
         if ((mask) >> (lane) & 1)
@@ -151,7 +161,8 @@ int main(void)
         PROGRAM("fibonacci", calls_and_fibonacci), PROGRAM("frames", triangle),
         PROGRAM("lanes", company_in_walk),         PROGRAM("barriers", sum_of_group),
         PROGRAM("indirect", halve_while_odd),      PROGRAM("fbarriers", handed_over),
-        PROGRAM("images", mirrored_texels),
+        PROGRAM("images", mirrored_texels),        PROGRAM("polling", last_of_group),
+        PROGRAM("polling_lanes", last_and_lane),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

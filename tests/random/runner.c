@@ -68,6 +68,8 @@ static struct fenced_memory complete_launch(const struct runner *runner, struct 
     struct fenced_memory data = fenced_map(runner->program->data_size);
     hsail_write_data(runner->program, data.bytes, (uintptr_t)data.bytes);
     launch->data = data.bytes;
+    static _Atomic uint32_t idle_flag;
+    launch->idle_flag = &idle_flag;
     launch->unit_count = 1;
     for (unsigned d = 0; d < 3; d++)
         launch->group_count[d] = (uint32_t)divide_up(launch->grid[d], launch->group[d]);

@@ -10,9 +10,12 @@
 #include "ir/order.h"
 
 #include <assert.h>
+#include <sched.h>
 #include <string.h>
 
 enum { SEGMENT_ALIGNMENT = 256 }; /* the most that HSAIL can ask for */
+
+enum { PATIENT_ROUNDS = 16 };
 
 enum item_state { ITEM_READY, ITEM_AT_BARRIER, ITEM_AT_CROSS_LANE, ITEM_AFTER_TRIP, ITEM_DONE };
 
@@ -301,8 +304,11 @@ static void run_group(struct machine *m, uint64_t number)
         if (!m->takes_turns)
             run_item(m, item);
     }
-    while (m->takes_turns && (run_round(m) || open_barrier(m)))
-        continue;
+    for (uint64_t round = 1; m->takes_turns && (run_round(m) || open_barrier(m)); round++)
+        if (m->fn->kernel->polls && round % PATIENT_ROUNDS == 0) {
+            *launch->idle_flag = true;
+            sched_yield();
+        }
 }
 
 static char *new_segment(struct arena *arena, uint32_t size)

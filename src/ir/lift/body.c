@@ -117,6 +117,23 @@ static void lift_instruction(struct lifter *l, const BrigInstBase *inst)
                    l->kernel->name, MAX_INSTRUCTIONS);
 }
 
+bool follows_our_abi(struct lifter *l, const struct brig_module *module)
+{
+    uint32_t *known = entry_map_at(l->arena, &l->shared_objects, module);
+    for (const BrigBase *entry = brig_code(module, module->code_begin); !*known; entry = brig_next(entry)) {
+        if (entry->kind == BRIG_KIND_DIRECTIVE_PRAGMA) {
+            uint32_t first = brig_list(module, ((const BrigDirectivePragma *)entry)->operands).offsets[0];
+            const BrigOperandString *tag = brig_operand(module, first);
+            if (tag->base.kind == BRIG_KIND_OPERAND_STRING &&
+                brig_bytes_are(brig_bytes(module, tag->string), "halyard.abi"))
+                *known = 1 + true;
+        } else if (brig_is_executable(entry)) {
+            *known = 1 + false;
+        }
+    }
+    return *known - 1;
+}
+
 static void move_to(struct lifter *l, struct source_loc loc)
 {
     l->b.loc = l->kernel->locs.count;
@@ -210,6 +227,9 @@ struct ir_func *ir_lift(struct arena *arena, const struct hsail_program *program
     ir_at(l.b.fn, stack_base)->imm = round_up(l.kernel->private_size, sizeof(uint32_t));
     finish_recursions(&l);
     ir_build_ssa(l.b.fn, l.variable_count);
+    /* OpenCL C promises no such progress, and is faster without. */
+    if (!follows_our_abi(&l, kernel->module))
+        yield_while_polling(l.b.fn);
     survey_kernel(l.b.fn);
     return l.b.fn;
 }

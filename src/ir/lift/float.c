@@ -103,31 +103,13 @@ static ir_ref fraction(struct lifter *l, const struct sources *s)
     return ir_select(b, is_special, copy_sign(b, zero, x, UINT64_C(1) << (ir_element_bits(real) - 1)), part);
 }
 
-static bool follows_our_abi(struct lifter *l)
-{
-    const struct brig_module *module = l->frame->module;
-    uint32_t *known = entry_map_at(l->arena, &l->shared_objects, module);
-    for (const BrigBase *entry = brig_code(module, module->code_begin); !*known; entry = brig_next(entry)) {
-        if (entry->kind == BRIG_KIND_DIRECTIVE_PRAGMA) {
-            uint32_t first = brig_list(module, ((const BrigDirectivePragma *)entry)->operands).offsets[0];
-            const BrigOperandString *tag = brig_operand(module, first);
-            if (tag->base.kind == BRIG_KIND_OPERAND_STRING &&
-                brig_bytes_are(brig_bytes(module, tag->string), "halyard.abi"))
-                *known = 1 + true;
-        } else if (brig_is_executable(entry)) {
-            *known = 1 + false;
-        }
-    }
-    return *known - 1;
-}
-
 /* In HSAIL a signalling NaN gives a NaN, and -0 is less than 0. Halyard's ABI asks for neither, as C's fmin
  * does not, and so spares the tests. */
 static ir_ref extreme(struct lifter *l, enum ir_op op, const struct sources *s)
 {
     struct ir_builder *b = &l->b;
     ir_ref x = s->reals[0], y = s->reals[1], result = ir_binary(b, op, x, y);
-    if (follows_our_abi(l))
+    if (follows_our_abi(l, l->frame->module))
         return result;
     ir_ref x_bits = bits_of_real(b, x),
            tie = ir_binary(b, op == OP_FMIN ? OP_OR : OP_AND, x_bits, bits_of_real(b, y));

@@ -92,6 +92,9 @@ ir_ref later_constant(struct lifter *l);
 void lift_body(struct lifter *l, struct frame *frame);
 void jump_and_go_on_at(struct lifter *l, uint32_t target, uint32_t next);
 
+/* Does the module have the pragma of docs/abi.md, as the compiler's do? */
+bool follows_our_abi(struct lifter *l, const struct brig_module *module);
+
 /* What is emitted next runs only if the condition holds. Returns the block where the paths join. */
 uint32_t only_if(struct lifter *l, ir_ref condition);
 
@@ -180,6 +183,9 @@ uint32_t object_of(struct lifter *l, uint32_t code_offset);
 ir_ref address_of_object(struct lifter *l, uint32_t object);
 void note_access(struct lifter *l, uint32_t object, bool is_indexed, uint64_t offset, unsigned size);
 void place_private_objects(struct lifter *l);
+
+/* polling.c */
+void yield_while_polling(struct ir_func *fn);
 
 /* survey.c */
 void survey_kernel(const struct ir_func *fn);

@@ -142,6 +142,6 @@ void survey_kernel(const struct ir_func *fn)
     }
     find_strides(fn);
     kernel->output_size = output_size(fn);
-    kernel->can_wait = kernel->has_loop && can_wait(fn, in_cycle);
+    kernel->can_wait = kernel->polls || (kernel->has_loop && can_wait(fn, in_cycle));
     kernel->observes_group |= kernel->has_barrier || kernel->observes_wave || kernel->can_wait;
 }

@@ -268,6 +268,13 @@ static void emit_compare_swap(struct emitter *e, const struct mach_inst *inst)
     copy_gpr(e, inst->def_reg, RAX);
 }
 
+/* Linux's sched_yield. A system call, unlike a function, keeps the vector registers. */
+static void emit_idle(struct emitter *e)
+{
+    static const uint8_t mov_eax_24_syscall[] = {0xb8, 24, 0, 0, 0, 0x0f, 0x05};
+    x86_put_bytes(&e->as, mov_eax_24_syscall, sizeof mov_eax_24_syscall);
+}
+
 static void emit_clock(struct emitter *e, const struct mach_inst *inst)
 {
     static const uint8_t lfence_rdtsc[] = {0x0f, 0xae, 0xe8, 0x0f, 0x31};
@@ -365,6 +372,7 @@ static void emit_inst(struct emitter *e, const struct mach_inst *inst)
     case X_LANES_OUT: emit_lanes_copy(e, inst); break;
     /* Cheaper than mfence, and it drains streaming stores too. */
     case X_FENCE: PUT(e, X_OR_I, .locks = true, AT(based(RSP, 0))); break;
+    case X_IDLE: emit_idle(e); break;
     case X_CLOCK: emit_clock(e, inst); break;
     default: emit_plain(e, inst);
     }

@@ -299,6 +299,7 @@ enum x86_op {
     X_LANES_OUT,
     X_FENCE,
     X_CLOCK,
+    X_IDLE,
     X_OP_COUNT
 };
 #undef X

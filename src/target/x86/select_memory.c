@@ -346,6 +346,8 @@ mach_value x86_select_memory(struct selector *s, ir_ref ref)
     case OP_SCATTER: return select_scattered(s, inst);
     case OP_ATOMIC: return select_atomic(s, inst, s->facts[ref].value);
     case OP_PREFETCH: return EMIT(s, X_PREFETCH, .b = x86_address(s, inst->args[0], (int64_t)inst->imm));
+    case OP_IDLE:
+        return EMIT(s, X_IDLE, .clobbers = mach_reg_bit(RAX) | mach_reg_bit(RCX) | mach_reg_bit(R11));
     case OP_CLOCK: return EMIT(s, X_CLOCK, IR_I64, .clobbers = mach_reg_bit(RAX) | mach_reg_bit(RDX));
     default: assert(inst->op == OP_FENCE); return inst->access.scope > IR_SCOPE_GROUP ? EMIT(s, X_FENCE) : 0;
     }
