@@ -183,13 +183,23 @@ static void filter(struct lifter *l, const struct read *read, ir_ref components[
     b->block = after;
 }
 
+static ir_ref holds_reals(struct lifter *l, ir_ref image)
+{
+    ir_ref type = IMAGE_FIELD(l, image, type);
+    ir_ref is_normalized = ir_with_const(&l->b, OP_LT_U, type, BRIG_CHANNEL_TYPE_SIGNED_INT8);
+    return ir_binary(&l->b, OP_OR, is_normalized,
+                     ir_binary(&l->b, OP_LE_U, ir_i32(&l->b, BRIG_CHANNEL_TYPE_HALF_FLOAT), type));
+}
+
 static void lift_read(struct lifter *l, ir_ref image, struct geometry geometry)
 {
     struct ir_builder *b = &l->b;
     struct read read = {
         .image = image, .sampler = read_sampler(b, read_source(l, 2, BRIG_TYPE_SAMP)), .geometry = geometry};
-    if (!type_is_float(l->inst->type))
+    if (is_surely_integer(l))
         read.sampler.is_linear = ir_bool(b, false);
+    else if (!type_is_float(l->inst->type))
+        read.sampler.is_linear = ir_binary(b, OP_AND, read.sampler.is_linear, holds_reals(l, image));
     for (unsigned a = 0; a < geometry.axes; a++) {
         ir_ref s = coordinate(l, 3, a), size = AXIS_FIELD(l, image, size, a);
         if (!geometry.is_layered || a + 1 < geometry.axes)
@@ -200,10 +210,10 @@ static void lift_read(struct lifter *l, ir_ref image, struct geometry geometry)
                 IR_NONE};
     }
     ir_ref components[4];
-    if (type_is_float(l->inst->type))
-        filter(l, &read, components);
-    else
+    if (is_surely_integer(l))
         read_tap(l, &read, ir_i32(b, 0), components);
+    else
+        filter(l, &read, components);
     write_components(l, components);
 }
 

@@ -99,6 +99,8 @@ static ir_ref srgb_of_linear(struct ir_builder *b, ir_ref x)
 static ir_ref decode(struct lifter *l, ir_ref image, unsigned c, ir_ref bits, enum image_encoding encoding)
 {
     struct ir_builder *b = &l->b;
+    if (encoding == IMAGE_PLAIN)
+        return bits;
     if (encoding == IMAGE_HALF)
         return bits_of_real(b, ir_convert(b, OP_HALF_TO_F, IR_F32, bits));
     ir_ref x = ir_convert(b, OP_S_TO_F, IR_F32, bits);
@@ -110,9 +112,23 @@ static ir_ref decode(struct lifter *l, ir_ref image, unsigned c, ir_ref bits, en
     return bits_of_real(b, ir_binary(b, OP_FMAX, scaled, ir_real(b, IR_F32, -1)));
 }
 
+static ir_ref saturate(struct lifter *l, ir_ref image, unsigned c, ir_ref x)
+{
+    struct ir_builder *b = &l->b;
+    ir_ref least = COMPONENT_FIELD(l, image, c, least, IR_I32),
+           most = COMPONENT_FIELD(l, image, c, most, IR_I32);
+    ir_ref as_signed = ir_binary(b, OP_MIN_S, ir_binary(b, OP_MAX_S, x, least), most);
+    ir_ref as_unsigned = ir_binary(b, OP_MIN_U, x, most);
+    if (is_surely_integer(l))
+        return l->inst->type == BRIG_TYPE_S32 ? as_signed : as_unsigned;
+    return ir_select(b, ir_with_const(b, OP_EQ, least, 0), as_unsigned, as_signed);
+}
+
 static ir_ref encode(struct lifter *l, ir_ref image, unsigned c, ir_ref bits, enum image_encoding encoding)
 {
     struct ir_builder *b = &l->b;
+    if (encoding == IMAGE_PLAIN)
+        return type_is_float(l->inst->type) ? bits : saturate(l, image, c, bits);
     ir_ref x = ir_convert(b, OP_BITCAST, IR_F32, bits), zero = ir_real(b, IR_F32, 0);
     if (encoding == IMAGE_HALF)
         return convert_real(b, x, BRIG_TYPE_F16, IR_ROUND_NEAR);
@@ -136,8 +152,7 @@ static void convert_components(struct lifter *l, ir_ref image, ir_ref components
     for (unsigned encoding = 0; encoding < ENCODINGS; encoding++) {
         b->block = first + encoding;
         for (unsigned c = 0; c < 4; c++)
-            ir_set(b, results + c,
-                   encoding == IMAGE_PLAIN ? components[c] : convert(l, image, c, components[c], encoding));
+            ir_set(b, results + c, convert(l, image, c, components[c], encoding));
     }
     b->block = first + ENCODINGS;
     for (unsigned c = 0; c < 4; c++)
@@ -165,7 +180,7 @@ void load_texel(struct lifter *l, ir_ref image, ir_ref number, ir_ref components
         bits = ir_binary(b, OP_SHR_S, bits, COMPONENT_FIELD(l, image, c, shift_down, IR_I32));
         components[c] = ir_binary(b, OP_AND, bits, COMPONENT_FIELD(l, image, c, mask, IR_I32));
     }
-    if (type_is_float(l->inst->type))
+    if (!is_surely_integer(l))
         convert_components(l, image, components, decode);
     components[3] = ir_binary(b, OP_OR, components[3], COMPONENT_FIELD(l, image, 3, fill, IR_I32));
 }
@@ -202,15 +217,10 @@ void store_texel(struct lifter *l, ir_ref image, ir_ref number, const ir_ref com
     struct ir_builder *b = &l->b;
     ir_ref values[4] = {components[0], components[1], components[2], components[3]}, zero = ir_i32(b, 0);
     ir_ref words[4] = {zero, zero, zero, zero};
-    if (type_is_float(l->inst->type))
+    if (!is_surely_integer(l))
         convert_components(l, image, values, encode);
     for (unsigned c = 0; c < 4; c++) {
-        ir_ref bits = values[c];
-        if (l->inst->type == BRIG_TYPE_S32)
-            bits = ir_binary(b, OP_MAX_S, bits, COMPONENT_FIELD(l, image, c, least, IR_I32));
-        if (!type_is_float(l->inst->type))
-            bits = ir_binary(b, l->inst->type == BRIG_TYPE_S32 ? OP_MIN_S : OP_MIN_U, bits,
-                             COMPONENT_FIELD(l, image, c, most, IR_I32));
+        ir_ref bits = is_surely_integer(l) ? saturate(l, image, c, values[c]) : values[c];
         bits = ir_binary(b, OP_AND, bits, COMPONENT_FIELD(l, image, c, store_mask, IR_I32));
         bits = ir_binary(b, OP_SHL, bits, COMPONENT_FIELD(l, image, c, position, IR_I32));
         for (unsigned word = 0; word <= c; word++)

@@ -19,7 +19,13 @@ ir_ref image_field(struct lifter *l, ir_ref image, size_t offset, ir_type type);
                     offsetof(struct image_component, field),                                           \
                 type)
 
-/* `number` counts texels from the image's start. Components are bits, to be read as the instruction's type,
- * or as an f32 where that is f16. */
+/* The manual wants an instruction's type to agree with the image's format, and OpenCL C sees to that. Other
+ * HSAIL, having been written for GPUs, may use u32 for any, and leave it to the format what the bits mean. */
+static inline bool is_surely_integer(const struct lifter *l)
+{
+    return !type_is_float(l->inst->type) && l->source->abi.is_described;
+}
+
+/* `number` counts texels from the image's start. Components are the bits of an integer or an f32. */
 void load_texel(struct lifter *l, ir_ref image, ir_ref number, ir_ref components[4]);
 void store_texel(struct lifter *l, ir_ref image, ir_ref number, const ir_ref components[4]);
