@@ -60,9 +60,10 @@ static inline struct image new_image(hsa_ext_image_descriptor_t shape, hsa_acces
 {
     hsa_ext_image_data_info_t info;
     OK(hsa_ext_image_data_get_info(agent, &shape, access, &info));
-    struct image image = {.data = calloc(1, info.size)};
-    OK(hsa_ext_image_create(agent, &shape, image.data, access, &image.handle));
-    return image;
+    void *data = calloc(1, info.size);
+    hsa_ext_image_t handle;
+    OK(hsa_ext_image_create(agent, &shape, data, access, &handle));
+    return (struct image){handle, data};
 }
 
 static inline void free_image(struct image image)

@@ -66,8 +66,7 @@ static hsa_executable_t build(const char *variables, const char *instructions)
         "st_v4_global_u32 " COLOR ", [$d2 + 16]; };",
         variables, type, type, instructions);
     const struct brig_module *module = hsail_assemble(&arena, "m.hsail", text, strlen(text), &diag);
-    if (!module)
-        fail_msg("%s", diag_string(&diag));
+    assert_string_equal(diag_string(&diag), "");
 
     hsa_ext_program_t program;
     hsa_isa_t isa;
@@ -273,9 +272,8 @@ static void queries_give_the_numbers_of_brig(void **state)
     assert_memory_equal(item.color.u,
                         ((uint32_t[]){6, 7, BRIG_CHANNEL_ORDER_DEPTH_STENCIL, BRIG_CHANNEL_TYPE_UNORM_INT24}),
                         16);
-    run("querysampler_addressing_u32 $s4, $d1; querysampler_coord_u32 $s5, $d1; querysampler_filter_u32 $s6, "
-        "$d1;"
-        "queryimage_2dadepth_width_u32_roimg $s7, $d0;",
+    run("querysampler_addressing_u32 $s4, $d1; querysampler_coord_u32 $s5, $d1;"
+        "querysampler_filter_u32 $s6, $d1; queryimage_2dadepth_width_u32_roimg $s7, $d0;",
         image, &item, 1);
     assert_memory_equal(
         item.color.u,
@@ -286,8 +284,8 @@ static void queries_give_the_numbers_of_brig(void **state)
 static void the_host_fills_an_image_that_a_variable_made(void **state)
 {
     hsa_executable_t executable = build(
-        "prog alloc(agent) global_roimg &picture = roimg(geometry = 1da, width = 3, array = 2, channel_type "
-        "= unsigned_int8, channel_order = r);"
+        "prog alloc(agent) global_roimg &picture = roimg(geometry = 1da, width = 3, array = 2,"
+        "    channel_type = unsigned_int8, channel_order = r);"
         "readonly_samp &tiles[1] = samp[](samp(coord = normalized, filter = nearest, addressing = repeat));",
         "ld_global_roimg $d0, [&picture]; ld_readonly_samp $d1, [&tiles];"
         "rdimage_v4_1da_u32_roimg_f32 " COLOR ", $d0, $d1, ($s0, $s1);");
