@@ -38,6 +38,7 @@ bool finalize_survey(struct arena *arena, const struct hsail_program *program,
                                      .strides = facts->strides,
                                      .output_size = facts->output_size,
                                      .dimensions_used = facts->dimensions_used};
+    ir_find_guard(fn, &survey->guard);
     VEC_FOR_EACH (block, fn->blocks)
         survey->instruction_count += block->insts.count;
     return true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hsail/program.h"
+#include "ir/guard.h"
 #include "simt/simt.h"
 
 enum cpu_target { CPU_X86_AVX2, CPU_X86_AVX512, CPU_TARGET_COUNT };
@@ -15,6 +16,7 @@ struct kernel_survey {
     bool observes_wave, observes_group, can_wait, polls, has_barrier, has_loop;
     bool changes_signals; /* which wakes nobody, so the runtime must watch them while it runs */
     bool has_call_stack;  /* it recurses or calls alloca, so it may need more than private_size */
+    struct ir_guard guard;
     struct ir_strides strides;
     uint32_t output_size;
     uint32_t instruction_count; /* with no loop, a bound on one work-item's work */

@@ -17,6 +17,7 @@ enum {
     /* Work of less than this is over before other threads could be of use. */
     SHORT_NS = 5000,
     SHORT_INSTRUCTIONS = 20000, /* summed over work-items */
+    GUARDED_TILES = 128,        /* fewer are not worth asking the guard about */
 };
 
 /* Fixed once the device is open. */
@@ -40,7 +41,7 @@ struct cpu_kernel {
 
 struct tiling {
     uint64_t items;
-    uint32_t count[3];
+    uint32_t tile[3], count[3];
     uint32_t whole_count[3]; /* one less where the last tile is smaller */
     simt_entry *entries[TILE_KINDS];
     uint64_t frame_below, frame_above;
@@ -81,6 +82,37 @@ static void run_with(struct dispatch *dispatch, simt_entry *whole, uint64_t firs
     float_mode_leave(host);
 }
 
+/* For the smallest box of work-items that holds the tiles. */
+static enum guard_verdict ask_guard(const struct dispatch *dispatch, uint64_t first, uint64_t last)
+{
+    const struct tiling *tiling = dispatch->state;
+    uint32_t from[3], to[3];
+    for (unsigned d = 0; d < 3; d++) {
+        uint64_t count = tiling->count[d], low = first % count, high = last % count;
+        first /= count;
+        last /= count;
+        from[d] = first == last ? (uint32_t)(low * tiling->tile[d]) : 0;
+        to[d] =
+            (uint32_t)(MIN((first == last ? high + 1 : count) * tiling->tile[d], dispatch->launch.grid[d]) -
+                       1);
+    }
+    return ir_guard_verdict(&dispatch->kernel->survey.guard, &dispatch->launch, from, to);
+}
+
+/* Leaves out, by halving, the stretches in which every work-item would return at once. */
+static void run_live_tiles(struct dispatch *dispatch, uint64_t first, uint64_t count, uint32_t unit)
+{
+    enum guard_verdict verdict = count >= GUARDED_TILES && dispatch->kernel->survey.guard.count
+                                     ? ask_guard(dispatch, first, first + count - 1)
+                                     : GUARD_STOPS_NONE;
+    if (verdict == GUARD_STOPS_NONE) {
+        run_with(dispatch, ((const struct tiling *)dispatch->state)->entries[0], first, count, unit);
+    } else if (verdict == GUARD_MAY_STOP_SOME) {
+        run_live_tiles(dispatch, first, count / 2, unit);
+        run_live_tiles(dispatch, first + count / 2, count - count / 2, unit);
+    }
+}
+
 /* In a trial the contestants take equal parts, there and back, so that none gains by its place. */
 static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t unit)
 {
@@ -97,7 +129,7 @@ static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t 
         }
         trial_record(tiling->trial, ns, tiling->contestant_count);
     }
-    run_with(dispatch, tiling->entries[0], first, count, unit);
+    run_live_tiles(dispatch, first, count, unit);
 #ifdef __x86_64__
     /* Here and not in the code, where a fence after each short row would cost more than streaming gains. */
     if (tiling->streams)
@@ -166,6 +198,7 @@ static bool plan_tiles(struct dispatch *dispatch)
     dispatch->job.count = 1;
     for (int d = 0; d < 3; d++) {
         bool has_edge = launch->grid[d] % whole.tile[d];
+        tiling->tile[d] = whole.tile[d];
         tiling->whole_count[d] = launch->grid[d] / whole.tile[d];
         tiling->count[d] = tiling->whole_count[d] + has_edge;
         tiling->items *= launch->grid[d];
