@@ -105,9 +105,6 @@ static void read_block_comment(struct lexer *lexer)
         read_comment_line(lexer, true);
     }
     lexer->next += 2;
-    /* A comment is a token that may hold letters (PRM 4.4). */
-    if (is_letter(*lexer->next) || *lexer->next == '@' || *lexer->next == '/')
-        fail_at(lexer, here(lexer), "white space is missing here");
 }
 
 static void read_line_comment(struct lexer *lexer)

@@ -188,9 +188,14 @@ static void a_failed_link_says_why(void **state)
     expect_link_failure(caller, "", "f' is declared but never defined");
     expect_link_failure(callee, callee, "f' is defined twice");
     expect_link_failure(caller, "int f(long x) { return 0; }", "different argument list");
-    expect_link_failure(
-        "int f(int); int g(int x) { return f(x); } kernel void k(global int *p) { *p = g(*p); }",
-        "int g(int); int f(int x) { return x ? g(x - 1) : 0; }", "recursion");
+}
+
+static void objects_may_call_each_other_in_a_circle(void **state)
+{
+    const char *first =
+        "int f(int); int g(int x) { return x + f(x); } kernel void k(global int *p) { *p = g(10); }";
+    const char *second = "int g(int); int f(int x) { return x ? g(x - 1) : 0; }";
+    assert_int_equal(result_of(linked(NULL, compiled(first, NULL), compiled(second, NULL))), 55);
 }
 
 static void wrong_calls_get_the_standard_errors(void **state)
@@ -218,6 +223,7 @@ int main(void)
         cmocka_unit_test(a_damaged_or_later_binary_is_refused),
         cmocka_unit_test(embedded_headers_are_found_by_name),
         cmocka_unit_test(a_failed_link_says_why),
+        cmocka_unit_test(objects_may_call_each_other_in_a_circle),
         cmocka_unit_test(wrong_calls_get_the_standard_errors),
     };
     return RUN_TESTS(tests);
