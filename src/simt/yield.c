@@ -139,7 +139,9 @@ static uint32_t carry_values(struct ir_func *fn, ir_ref_vec values, uint32_t cut
 enum word { ANY_UNFINISHED, ANY_WAITING };
 
 /* The variables, from the first free one on. */
-enum { STATE, BARRIERS_HOLD, FIRST_CARRIED };
+enum { STATE, BARRIERS_HOLD, WAITING_ROUNDS, FIRST_CARRIED };
+
+enum { ROUNDS_BEFORE_IDLING = 256 };
 
 static ir_ref access_word(struct ir_builder *b, enum word word, ir_ref stored)
 {
@@ -162,8 +164,13 @@ static void barrier(struct ir_builder *b)
 }
 
 /* What the group waits for may be another thread's to do, or a group's that has no thread yet. */
-static void idle_if(struct ir_builder *b, ir_ref condition)
+static void idle_now_and_then(struct ir_builder *b, uint32_t first)
 {
+    ir_ref one = ir_i32(b, 1), zero = ir_i32(b, 0);
+    ir_ref step = ir_select(b, ir_get(b, first + BARRIERS_HOLD, IR_BOOL), one, zero);
+    ir_ref rounds = ir_binary(b, OP_ADD, step, ir_get(b, first + WAITING_ROUNDS, IR_I32));
+    ir_ref condition = ir_with_const(b, OP_EQ, rounds, ROUNDS_BEFORE_IDLING);
+    ir_set(b, first + WAITING_ROUNDS, ir_select(b, condition, zero, rounds));
     uint32_t idles = ir_new_block(b->fn), next = ir_new_block(b->fn);
     ir_branch(b->fn, b->block, condition, idles, next);
     b->block = idles;
@@ -202,7 +209,7 @@ static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_i
         ir_set(&b, first + BARRIERS_HOLD, is_set(&b, ANY_WAITING));
     barrier(&b);
     if (fn->kernel->polls)
-        idle_if(&b, ir_get(&b, first + BARRIERS_HOLD, IR_BOOL));
+        idle_now_and_then(&b, first);
     ir_branch(fn, b.block, again, header, end);
 }
 
@@ -231,6 +238,7 @@ void yield_at_barriers(struct ir_func *fn)
             ir_set_constant(fn, b, first + STATE, cuts.count);
             ir_jump(fn, b, yield);
         }
+    ir_set_constant(fn, 0, first + WAITING_ROUNDS, 0);
     ir_index_vec resumes = {0};
     VEC_FOR_EACH (cut, cuts) {
         uint32_t next = ir_block_at(fn, cut->block)->succs[0], resume = ir_new_block(fn);
