@@ -154,6 +154,7 @@ static uint64_t cache_size_for(uint32_t unit_count)
 void host_describe(struct hyrt_agent *agent, uint32_t unit_count)
 {
     *agent = (struct hyrt_agent){
+        .features = HYRT_ALL_FEATURES,
         .name = processor_name(),
         .kind = HYRT_AGENT_CPU,
         .unit_count = unit_count,
@@ -167,4 +168,5 @@ void host_describe(struct hyrt_agent *agent, uint32_t unit_count)
         .cache_size = cache_size_for(unit_count),
         .memory_size = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(),
     };
+    agent->max_buffer_size = agent->memory_size;
 }

@@ -125,6 +125,26 @@ void ir_redirect(struct ir_func *fn, uint32_t from, uint32_t old_target, uint32_
     VEC_PUSH(fn->arena, ir_block_at(fn, new_target)->preds, from);
 }
 
+uint32_t ir_split_off(struct ir_func *fn, uint32_t number, uint32_t first)
+{
+    uint32_t tail_number = ir_new_block(fn);
+    struct ir_block *head = ir_block_at(fn, number), *tail = ir_block_at(fn, tail_number);
+    for (uint32_t i = first; i < head->insts.count; i++) {
+        ir_at(fn, head->insts.items[i])->block = tail_number;
+        VEC_PUSH(fn->arena, tail->insts, head->insts.items[i]);
+    }
+    head->insts.count = first;
+    tail->exit = head->exit;
+    tail->condition = head->condition;
+    for (unsigned i = 0; i < ir_succ_count(head); i++) {
+        struct ir_block *succ = ir_block_at(fn, tail->succs[i] = head->succs[i]);
+        succ->preds.items[ir_pred_index(succ, number)] = tail_number;
+    }
+    head->condition = IR_NONE;
+    ir_jump(fn, number, tail_number);
+    return tail_number;
+}
+
 static ir_ref append_i32(struct ir_func *fn, uint32_t block, uint32_t value)
 {
     return ir_append(fn, block, (struct ir_inst){.op = OP_CONST, .type = IR_I32, .imm = value});

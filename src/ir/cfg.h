@@ -23,6 +23,9 @@ static inline bool ir_dominates(const struct ir_dominators *tree, uint32_t above
 /* Points one edge at another block. Neither target may have phis. */
 void ir_redirect(struct ir_func *fn, uint32_t from, uint32_t old_target, uint32_t new_target);
 
+/* Moves the exit and the instructions from `first` on into a new block, which it returns. */
+uint32_t ir_split_off(struct ir_func *fn, uint32_t number, uint32_t first);
+
 /* Turns variables into SSA values, then cleans. Reading one that was never set gives UNDEF, or false. */
 void ir_build_ssa(struct ir_func *fn, uint32_t variable_count);
 

@@ -126,7 +126,7 @@ enum ir_space {
     IR_SPACE_CONSTANT, /* does not change while the kernel runs */
     IR_SPACE_GROUP,
     IR_SPACE_PRIVATE,
-    IR_SPACE_SCRATCH, /* the widened program's own */
+    IR_SPACE_SCRATCH, /* the finalizer's own; see simt/gpu.h for its form on a GPU */
 };
 
 /* With `old` in memory, each stores: nothing; a; a; old == a ? b : old; old + a; and so on. WRAP_INC

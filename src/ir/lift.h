@@ -8,7 +8,9 @@ enum { IR_MIN_WAVE_SIZE = 8, IR_DEFAULT_WAVE_SIZE = 16, IR_MAX_WAVE_SIZE = 64 };
 
 /* What the target would like. All zeros will do for any. */
 struct lift_options {
-    bool keeps_packed; /* it has BYTES and SHORTS */
+    unsigned wave_size;    /* for a kernel that requires none; 0 for IR_DEFAULT_WAVE_SIZE */
+    bool schedules_itself; /* its wavefronts make progress side by side, so one that polls need not yield */
+    bool keeps_packed;     /* it has BYTES and SHORTS */
 };
 
 /* One work-item's program, with calls inlined, each opcode expanded into core operations and nothing

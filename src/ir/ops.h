@@ -104,6 +104,7 @@ enum {
     X(IDLE,         "idle",         0, OPF_UPDATES)         /* offers the core to other threads */          \
     /* One work-item's view of the others. */                                                                \
     X(QUERY,        "query",        0, OPF_PURE | OPF_ITEM) /* imm is an ir_query */                         \
+    X(FIELD,        "field",        0, OPF_PURE | OPF_ITEM) /* at byte imm of struct gpu_launch */           \
     X(BARRIER,      "barrier",      0, OPF_UPDATES | OPF_CONVERGENT | OPF_ITEM)                              \
     X(YIELD,        "yield",        0, OPF_UPDATES | OPF_ITEM) /* the whole wavefront lets others run */     \
     X(BALLOT,       "ballot",       1, OPF_CONVERGENT | OPF_ITEM) /* i64: active lanes where it holds */     \

@@ -22,6 +22,7 @@ static bool is_mask_for(ir_type mask, ir_type value)
 static bool is_address(ir_type type, const struct ir_inst *inst)
 {
     return type == IR_I64 || (type == IR_I32 && (inst->access.space == IR_SPACE_GROUP ||
+                                                 inst->access.space == IR_SPACE_SCRATCH ||
                                                  inst->access.space == IR_SPACE_PRIVATE));
 }
 

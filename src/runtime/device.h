@@ -47,4 +47,6 @@ struct device_ops {
     bool (*start)(struct dispatch *dispatch);
     /* Optional; called when a launch that went on is over. */
     void (*finished)(struct dispatch *dispatch);
+
+    const struct gpu_ops *gpu; /* NULL unless it is one; then `start` and `finished` are not used */
 };

@@ -26,7 +26,8 @@
     X(HYRT_BAD_PACKET, "invalid packet")                                            \
     X(HYRT_OVER_LIMIT, "the kernel needs more than the agent has")                  \
     X(HYRT_DEPENDENCY_FAILED, "work that this depends on has failed")               \
-    X(HYRT_KERNEL_FAILED, "the kernel failed")
+    X(HYRT_KERNEL_FAILED, "the kernel failed")                                      \
+    X(HYRT_DEVICE_LOST, "the device has been lost")
 
 #define X(id, text) id,
 enum hyrt_status { HYRT_STATUSES(X) };
@@ -41,11 +42,25 @@ uint64_t hyrt_now(void);
 
 enum hyrt_agent_kind { HYRT_AGENT_CPU, HYRT_AGENT_GPU };
 
+/* What an agent can do. The host's agents can do everything. */
+enum hyrt_feature {
+    HYRT_DOUBLES = 1 << 0,
+    HYRT_LONG_ATOMICS = 1 << 1,
+    HYRT_SUBNORMAL_FLOATS = 1 << 2,
+    HYRT_IMAGES = 1 << 3,
+    HYRT_SHARED_MEMORY = 1 << 4,  /* kernels use buffers where the host has them, with no copy */
+    HYRT_HOST_ADDRESSES = 1 << 5, /* and at the host's addresses, so that buffers may hold pointers */
+    HYRT_SYSTEM_MEMORY =
+        1 << 6, /* they use any of the host's memory, with atomics and signals, while it does */
+    HYRT_ALL_FEATURES = (1 << 7) - 1,
+};
+
 struct hyrt_agent {
     const char *id;     /* as HALYARD_DEVICE spells it: "cpu", "interp" */
     const char *name;   /* of the processor */
     const char *target; /* what runs kernels: "x86-avx512", "interpreter" */
     enum hyrt_agent_kind kind;
+    unsigned features;
     uint32_t unit_count; /* threads, on a CPU */
     uint32_t wave_size;
     uint32_t vector_bytes;
@@ -53,6 +68,7 @@ struct hyrt_agent {
     uint32_t max_group_size, max_private_size, max_kernarg_size; /* bytes */
     uint32_t clock_mhz, cache_line_size;
     uint64_t cache_size, memory_size;
+    uint64_t max_buffer_size;
     const struct device_ops *ops; /* the runtime's own */
 };
 

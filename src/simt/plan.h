@@ -100,7 +100,9 @@ struct plan {
     VEC(struct region) regions;
     struct simt_rivals rivals;
     bool is_coroutine;
-    double cycles;     /* for a tile, by the cost model */
+    bool
+        is_any_shape; /* only to learn what is uniform: the shape stands for all others, and is not assumed */
+    double cycles;    /* for a tile, by the cost model */
     bool wastes_lanes; /* so another slicing may be better */
     uint64_t private_offset, private_stride, frame_size;
 };

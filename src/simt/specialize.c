@@ -213,6 +213,13 @@ static bool is_unit_stride(const struct plan *plan, const struct ir_kernel *kern
 static ir_ref rewrite(const void *context, struct ir_builder *b, struct ir_inst inst)
 {
     const struct plan *plan = context;
+    bool is_id = inst.imm < IR_Q_GROUP_SIZE && inst.imm / 3 * 3 != IR_Q_GROUP_ID;
+    /* Some value that differs by lane, and of which nothing else is known. */
+    if (inst.op == OP_QUERY && plan->is_any_shape)
+        return is_id || inst.imm == IR_Q_LANE_ID || inst.imm == IR_Q_PRIVATE_BASE
+                   ? ir_binary(b, OP_XOR, ir_emit(b, inst),
+                               ir_convert(b, OP_ZEXT, inst.type, slice_lane(plan, b)))
+                   : ir_emit(b, inst);
     if (inst.op == OP_QUERY)
         return answer(plan, b, (unsigned)inst.imm);
     if (inst.flags & IR_INVARIANT && is_unit_stride(plan, b->fn->kernel, &inst))

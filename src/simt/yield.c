@@ -20,27 +20,6 @@
 #include "ir/cfg.h"
 #include "simt/plan.h"
 
-/* Moves the exit and the instructions from `first` on into a new block. */
-static uint32_t split_block(struct ir_func *fn, uint32_t number, uint32_t first)
-{
-    uint32_t tail_number = ir_new_block(fn);
-    struct ir_block *head = ir_block_at(fn, number), *tail = ir_block_at(fn, tail_number);
-    for (uint32_t i = first; i < head->insts.count; i++) {
-        ir_at(fn, head->insts.items[i])->block = tail_number;
-        VEC_PUSH(fn->arena, tail->insts, head->insts.items[i]);
-    }
-    head->insts.count = first;
-    tail->exit = head->exit;
-    tail->condition = head->condition;
-    for (unsigned i = 0; i < ir_succ_count(head); i++) {
-        struct ir_block *succ = ir_block_at(fn, tail->succs[i] = head->succs[i]);
-        succ->preds.items[ir_pred_index(succ, number)] = tail_number;
-    }
-    head->condition = IR_NONE;
-    ir_jump(fn, number, tail_number);
-    return tail_number;
-}
-
 /* A block after which a work-item yields, and the operation that made it. */
 struct cut {
     uint32_t block;
@@ -65,9 +44,9 @@ static cut_vec cut_at_barriers(struct ir_func *fn)
         while (i < insts.count && !suspends(ir_at(fn, insts.items[i])))
             i++;
         if (b == 0) {
-            split_block(fn, b, i);
+            ir_split_off(fn, b, i);
         } else if (i < insts.count) {
-            split_block(fn, b, i + 1);
+            ir_split_off(fn, b, i + 1);
             ir_block_at(fn, b)->insts.count--;
             VEC_PUSH(fn->arena, cuts, {b, ir_at(fn, insts.items[i])->op});
         }

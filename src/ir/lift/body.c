@@ -205,7 +205,8 @@ struct ir_func *ir_lift(struct arena *arena, const struct hsail_program *program
                        .options = options,
                        .variable_count = FIRST_LOCAL_VARIABLE};
     l.kernel = ir_new_kernel(arena, kernel->name);
-    l.kernel->wave_size = kernel->abi.required_wave ? kernel->abi.required_wave : IR_DEFAULT_WAVE_SIZE;
+    unsigned usual_wave = options.wave_size ? options.wave_size : IR_DEFAULT_WAVE_SIZE;
+    l.kernel->wave_size = kernel->abi.required_wave ? kernel->abi.required_wave : usual_wave;
     l.b = (struct ir_builder){.fn = ir_new_func(arena, l.kernel), .is_literal = true};
     VEC_PUSH(arena, l.storage, {0});
     for (uint32_t i = 0; i < kernel->abi.arg_count; i++)
@@ -228,7 +229,7 @@ struct ir_func *ir_lift(struct arena *arena, const struct hsail_program *program
     finish_recursions(&l);
     ir_build_ssa(l.b.fn, l.variable_count);
     /* OpenCL C promises no such progress, and is faster without. */
-    if (!follows_our_abi(&l, kernel->module))
+    if (!options.schedules_itself && !follows_our_abi(&l, kernel->module))
         yield_while_polling(l.b.fn);
     survey_kernel(l.b.fn);
     return l.b.fn;
