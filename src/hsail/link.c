@@ -227,7 +227,8 @@ const struct hsail_program *hsail_link_inputs(struct arena *arena, struct hsail_
     struct linker linker = {
         .arena = arena, .diag = diag, .program = program, .symbols = ARENA_NEW(arena, struct hsail_symbols)};
     list_units(&linker, linking->inputs, linking->input_count);
-    if (!bind_symbols(&linker, linking->allows_imports) || !read_pragmas(&linker))
+    if (!bind_symbols(&linker, linking->allows_imports) || !read_pragmas(&linker) ||
+        !link_place_handles(&linker))
         linking->fault = linker.has_clash ? LINK_BAD_SYMBOLS : LINK_BAD_MODULE;
     else
         linking->fault = link_controls(&linker) ? LINK_OK : LINK_BAD_CONTROLS;

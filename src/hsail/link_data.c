@@ -21,6 +21,18 @@ static bool reserve(struct linker *linker, const struct hsail_definition *owner,
     return true;
 }
 
+/* Each gets a byte of the data, so that no two programs have a handle in common. */
+bool link_place_handles(struct linker *linker)
+{
+    VEC_FOR_EACH (function, linker->indirect_functions)
+        if (!reserve(linker, function, 1, 1, &function->data_offset))
+            return false;
+    VEC_FOR_EACH (export, linker->exports)
+        if (export->definition.entry->kind == BRIG_KIND_DIRECTIVE_INDIRECT_FUNCTION)
+            export->definition = linker->indirect_functions.items[export->index];
+    return true;
+}
+
 /* Makes room for an image, whose handle goes at `handle_place`. */
 static bool place_image(struct linker *linker, const struct hsail_definition *owner,
                         const BrigOperandConstantImage *constant, uint64_t handle_place)

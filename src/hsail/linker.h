@@ -63,6 +63,7 @@ static inline const BrigDirectiveVariable *as_data_variable(const BrigBase *entr
 
 /* Gives a variable, or the address of an imported one, its place in the data. */
 bool link_place_variable(struct linker *linker, struct hsail_definition *variable);
+bool link_place_handles(struct linker *linker);
 
 /* Finds the addresses that the module wants in the data. Its declarations must be bound. */
 bool link_gather_relocations(struct linker *linker, const struct brig_module *module);

@@ -32,7 +32,8 @@ struct hsail_program {
     uint32_t module_count;
     const struct hsail_kernel *kernels; /* the defined ones, in order */
     uint32_t kernel_count;
-    const struct hsail_definition *indirect_functions; /* the code handle of each is 1 + its index */
+    const struct hsail_definition
+        *indirect_functions; /* their handles are consecutive addresses in the data */
     uint32_t indirect_function_count;
     const struct hsail_export *exports; /* the definitions in order, and then the imported variables */
     uint32_t export_count;

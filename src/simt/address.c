@@ -113,7 +113,7 @@ static void set_index(const struct plan *plan, struct address *address, const st
     for (unsigned lane = 0; lane < IR_MAX_LANES; lane++)
         address->pattern[lane] = 0;
     for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++) {
-        if (!plan->values[term->value].is_pattern) {
+        if (!plan->values[term->value].is_pattern || !(varies(plan, term->value) & BY_LANE)) {
             address->index.terms[address->index.count++] = *term;
             address->is_indexed |= varies(plan, term->value) & BY_LANE;
             continue;

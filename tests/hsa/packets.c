@@ -116,6 +116,25 @@ static void a_stopped_queue_runs_nothing_more(void **state)
     assert_int_equal(hsa_signal_load_relaxed(queue_error), 0);
 }
 
+static void stopping_ends_a_dispatch_that_would_take_days(void **state)
+{
+    (void)state;
+    static _Atomic uint64_t count;
+    hsa_kernel_dispatch_packet_t packet = PACKET(executable_of(counter_text), "&k", (uintptr_t)&count);
+    packet.setup = 2;
+    packet.workgroup_size_x = 256;
+    packet.workgroup_size_y = 1;
+    packet.grid_size_x = UINT32_MAX;
+    packet.grid_size_y = 1000000;
+    submit(queue, &packet);
+    while (!count)
+        usleep(1000);
+    OK(hsa_queue_inactivate(queue));
+    uint64_t stopped_at = count;
+    usleep(20000);
+    assert_int_equal(count, stopped_at);
+}
+
 enum { PRODUCERS = 4, PACKETS_EACH = 500, ITEMS = 100 };
 
 static void *produce(void *packet)
@@ -150,6 +169,7 @@ int main(void)
         HSA_TEST(an_empty_grid_completes),
         HSA_TEST(a_callback_may_destroy_its_queue),
         HSA_TEST(a_stopped_queue_runs_nothing_more),
+        HSA_TEST(stopping_ends_a_dispatch_that_would_take_days),
         HSA_TEST(producers_share_a_queue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

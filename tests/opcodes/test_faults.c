@@ -14,7 +14,7 @@ struct example {
     "function &down()(arg_u32 %n) { ld_arg_u32 $s0, [%n]; cmp_eq_b1_u32 $c0, $s0, 0; cbr_b1 $c0, @done; " \
     "sub_u32 $s0, $s0, 1; { arg_u32 %a; st_arg_u32 $s0, [%a]; call &down()(%a); } @done: ret; };"
 #define DOWN_FROM(n) "{ arg_u32 %a; st_arg_u32 " #n ", [%a]; call &down()(%a); }"
-#define INDIRECT "signature &none()(); indirect function &f()(arg_u32 %n) { ret; };"
+#define INDIRECT "global_u8 &last; signature &none()(); indirect function &f()(arg_u32 %n) { ret; };"
 
 static const struct example examples[] = {
     {"", "", "debugtrap_u32 $s0;", 0, ":4:1: error: kernel 'k' reached debugtrap 21"},
@@ -27,9 +27,9 @@ static const struct example examples[] = {
     {"", "", "alloca_u32 $s1, 65536; st_private_u8 1, [$s1+65535];", 0, NULL},
     {"", "", "alloca_u32 $s1, 65537;", 0, ":4:1: error: kernel 'k' overflowed"},
     {"", "", "alloca_u32 $s1, 4; alloca_u32 $s1, -4;", 0, ":4:20: error: kernel 'k' overflowed"},
-    {INDIRECT, "", "mov_b64 $d0, 1; { icall_u64 $d0()() &none; }", 0,
-     ":4:19: error: kernel 'k' called a handle"},
-    {INDIRECT, "", "mov_b64 $d0, 0; { icall_u64 $d0()() &none; }", 0, "called a handle"},
+    {INDIRECT, "", "lda_global_u64 $d0, [&last][1]; { icall_u64 $d0()() &none; }", 0,
+     ":4:35: error: kernel 'k' called a handle"},
+    {INDIRECT, "", "mov_b64 $d0, 1; { icall_u64 $d0()() &none; }", 0, "called a handle"},
     {"", "enablebreakexceptions 2;", "div_f32 $s1, 1.0f, 3.0f;", 0, NULL},
     {"", "enablebreakexceptions 2;", "div_f32 $s1, 1.0f, 0.0f;", 0,
      ":4:1: error: kernel 'k' stopped at a floating-point exception: division by zero"},

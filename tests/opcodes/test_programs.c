@@ -59,6 +59,12 @@ static uint32_t last_and_lane(uint32_t id)
     return last_of_group(id) + id % WAVE;
 }
 
+static uint32_t half_a_wavefront(uint32_t id)
+{
+    (void)id;
+    return WAVE / 2;
+}
+
 #define FOR_LANES(lane, mask)                        \
     for (unsigned lane = 0; (lane) < WAVE; (lane)++) \
         if ((mask) >> (lane) & 1)
@@ -159,6 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         PROGRAM("fibonacci", calls_and_fibonacci), PROGRAM("frames", triangle),
+        PROGRAM("late_constant", triangle),        PROGRAM("leaves", half_a_wavefront),
         PROGRAM("lanes", company_in_walk),         PROGRAM("barriers", sum_of_group),
         PROGRAM("indirect", halve_while_odd),      PROGRAM("fbarriers", handed_over),
         PROGRAM("images", mirrored_texels),        PROGRAM("polling", last_of_group),

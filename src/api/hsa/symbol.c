@@ -87,8 +87,6 @@ static uint64_t value_of(const struct symbol *symbol, hsa_symbol_kind_t kind)
         return 0;
     if (kind == HSA_SYMBOL_KIND_KERNEL)
         return (uintptr_t)hyrt_executable_kernel(symbol->home, export->index);
-    if (kind == HSA_SYMBOL_KIND_INDIRECT_FUNCTION)
-        return 1 + export->index;
     uint64_t address = (uintptr_t)hyrt_executable_data(symbol->home) + export->definition.data_offset;
     return export->definition.is_imported ? *(const uint64_t *)(uintptr_t)address : address;
 }

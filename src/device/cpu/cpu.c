@@ -17,6 +17,7 @@ enum {
     /* Work of less than this is over before other threads could be of use. */
     SHORT_NS = 5000,
     SHORT_INSTRUCTIONS = 20000, /* summed over work-items */
+    LONGEST_RUN = 1024,         /* tiles between looks at whether the launch has failed or been stopped */
     GUARDED_TILES = 128,        /* fewer are not worth asking the guard about */
 };
 
@@ -65,10 +66,11 @@ static void run_with(struct dispatch *dispatch, simt_entry *whole, uint64_t firs
     uint64_t row = first / tiling->count[0];
     uint32_t x = first % tiling->count[0], y = row % tiling->count[1], z = (uint32_t)(row / tiling->count[1]);
     float_mode host = float_mode_enter();
-    while (count && !atomic_load_explicit(&dispatch->launch.fault, memory_order_relaxed)) {
+    while (count && !dispatch->status &&
+           !atomic_load_explicit(&dispatch->launch.fault, memory_order_relaxed)) {
         unsigned edges = (x == tiling->whole_count[0]) | (y == tiling->whole_count[1]) << 1 |
                          (z == tiling->whole_count[2]) << 2;
-        uint32_t run = edges & 1 ? 1 : (uint32_t)MIN(count, tiling->whole_count[0] - x);
+        uint32_t run = edges & 1 ? 1 : (uint32_t)MIN(MIN(count, LONGEST_RUN), tiling->whole_count[0] - x);
         (edges ? tiling->entries[edges] : whole)(&dispatch->launch, frame, x, y, z, run);
         count -= run;
         if ((x += run) < tiling->count[0])

@@ -7,6 +7,8 @@
 #include "ir/lift.h"
 #include "runtime/float_mode.h"
 
+enum { LONGEST_RUN = 64 }; /* groups between looks at whether the launch has been stopped */
+
 struct interp_kernel {
     const struct ir_func *fn;
 };
@@ -25,8 +27,10 @@ static void run_groups(struct job *job, uint64_t first, uint64_t count, uint32_t
     struct dispatch *dispatch = (struct dispatch *)job;
     const struct interp_kernel *state = dispatch->kernel->state;
     float_mode host = float_mode_enter();
-    if (!dispatch->status && !interp_run_groups(state->fn, &dispatch->launch, unit, first, count))
-        dispatch->status = HYRT_NO_MEMORY;
+    for (uint64_t done = 0; done < count && !dispatch->status && !dispatch->launch.fault; done += LONGEST_RUN)
+        if (!interp_run_groups(state->fn, &dispatch->launch, unit, first + done,
+                               MIN(count - done, LONGEST_RUN)))
+            dispatch->status = HYRT_NO_MEMORY;
     float_mode_leave(host);
 }
 

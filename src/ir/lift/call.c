@@ -96,7 +96,8 @@ static void lift_indirect_call(struct lifter *l)
     struct ir_builder *b = &l->b;
     function_vec callees = callees_of(l, l->frame->module, l->inst);
     VEC_PUSH(l->arena, callees, {0});
-    ir_ref index = ir_with_const(b, OP_SUB, read_source(l, 1, l->inst->type), 1);
+    ir_ref first = ir_with_const(b, OP_ADD, ir_query(b, IR_Q_DATA_BASE), callees.items[0].data_offset);
+    ir_ref index = ir_binary(b, OP_SUB, read_source(l, 1, l->inst->type), first);
     index = ir_convert(b, OP_TRUNC, IR_I32, ir_with_const(b, OP_MIN_U, index, callees.count - 1));
     uint32_t nowhere = call_one_of(l, callees, index), after = b->block;
     b->block = nowhere;

@@ -1,7 +1,7 @@
 /* Cross-lane instructions in recursive functions.
  *
  * Once calls are jumps, lanes at different depths run the same code, and lanes of one call drift apart.
- * Neither may show. So lanes stop at meetings: before each call and each cross-lane instruction, and after
+ * Neither may show. So lanes stop at meetings: before each call, return and cross-lane instruction, and after
  * each trip of a loop that holds one. Of the lanes that have stopped, only those go on that are deepest
  * and, among them, earliest in the function.
  */

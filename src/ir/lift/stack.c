@@ -63,6 +63,7 @@ static void lift_routine(struct lifter *l, struct routine *routine)
                           .routine = routine};
     l->b.block = routine->entry;
     lift_body(l, &frame);
+    mark_meeting(l);
     ir_set(&l->b, STACK_POINTER, ir_get(&l->b, routine->stack_at_entry, IR_I32));
     routine->site = ir_get(&l->b, routine->return_site, IR_I32);
     routine->exit = l->b.block;
