@@ -56,10 +56,13 @@ enum hyrt_feature {
 };
 
 struct hyrt_agent {
-    const char *id;     /* as HALYARD_DEVICE spells it: "cpu", "interp" */
+    const char *id;     /* as HALYARD_DEVICE spells it: "cpu", "interp", "vulkan:0" */
     const char *name;   /* of the processor */
     const char *target; /* what runs kernels: "x86-avx512", "interpreter" */
+    const char *vendor; /* of a GPU, or NULL */
+    uint32_t vendor_id; /* of a GPU, as PCI or Khronos numbers it */
     enum hyrt_agent_kind kind;
+    bool is_software; /* a GPU's driver that runs on the host's processor */
     unsigned features;
     uint32_t unit_count; /* threads, on a CPU */
     uint32_t wave_size;
@@ -75,6 +78,9 @@ struct hyrt_agent {
 /* The agents that a face shows, the default first; the same list each time. A bad HALYARD_DEVICE,
  * HALYARD_CPU, HALYARD_THREADS or HALYARD_WIDTH gives HYRT_NO_DEVICE, and a count of 0. */
 enum hyrt_status hyrt_agents(const struct hyrt_agent *const **agents, uint32_t *count, struct diag *log);
+
+/* After hyrt_agents: a line for each driver or device that is not among them, with the reason. */
+const char *hyrt_agents_passed_over(void);
 
 /* ---- Signals. One is a number, and may live anywhere; in a packet, its handle is its address. ----
  *
