@@ -154,11 +154,13 @@ enum ir_scope { IR_SCOPE_WAVE, IR_SCOPE_GROUP, IR_SCOPE_AGENT, IR_SCOPE_SYSTEM }
 
 struct ir_access {
     uint8_t space;
-    uint8_t size;        /* bytes of one lane in memory; 1 and 2 extend to, or truncate from, an i32 */
-    uint8_t alignment;   /* that the address is known to have, in bytes, at most `size` */
-    uint8_t alias_class; /* two different classes never overlap, unless one is 0 */
-    uint16_t object;     /* which of the function's objects it stays inside; 0 if unknown */
-    uint8_t scale : 4;   /* of a gather's or scatter's index: 1, 2, 4 or 8 */
+    uint8_t size;      /* bytes of one lane in memory; 1 and 2 extend to, or truncate from, an i32 */
+    uint8_t alignment; /* that the address is known to have, in bytes, at most `size` */
+    uint8_t
+        vector_alignment; /* likewise up to 16, or 0, in a lifted or GPU program; SIMT lowering spoils it */
+    uint8_t alias_class;  /* two different classes never overlap, unless one is 0 */
+    uint16_t object;      /* which of the function's objects it stays inside; 0 if unknown */
+    uint8_t scale : 4;    /* of a gather's or scatter's index: 1, 2, 4 or 8 */
     uint8_t atomic : 4;
     uint8_t order : 2;
     uint8_t scope : 2;

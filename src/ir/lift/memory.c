@@ -90,6 +90,8 @@ static void lift_load_or_store(struct lifter *l)
             is_load ? (struct pair){0} : read_operand(l, element_at(l, values, i), mem->base.type);
         ir_ref *words[2] = {&value.low, &value.high};
         for (unsigned word = 0; word < (hsail_type_bits(mem->base.type) == 128 ? 2 : 1); word++) {
+            uint64_t known = (inst.imm - address.offset) | alignment_bytes(MAX(mem->align, 1)) | 16;
+            inst.access.vector_alignment = (uint8_t)(known & -known);
             note_access(l, address.object, address.is_indexed, inst.imm, inst.access.size);
             if (is_load) {
                 *words[word] = load_word(l, inst, address);
