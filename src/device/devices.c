@@ -12,6 +12,7 @@
 #include <string.h>
 
 static const struct gpu_driver *const all_drivers[] = {
+    &cuda_driver,
     NULL,
 };
 

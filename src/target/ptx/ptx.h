@@ -19,7 +19,6 @@ struct ptx_launch {
 struct ptx_entry {
     const char *name;
     uint32_t kernarg_size, group_at;
-    bool reads_kernarg_copy; /* at launch.kernarg */
     bool reads_clock;
 };
 
