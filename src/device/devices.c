@@ -2,6 +2,7 @@
 #include "device/devices.h"
 
 #include "device/host.h"
+#include "runtime/gpu.h"
 #include "runtime/pool.h"
 #include "runtime/report.h"
 
@@ -128,6 +129,7 @@ static bool show_gpu(struct device_choice *choice, struct listing *listing, uint
         agent->id = choice->ids[choice->count];
         snprintf(choice->ids[choice->count], sizeof *choice->ids, "%s:%u", listing->driver->name, index);
         agent->is_software = listing->candidates[index].rank == GPU_SOFTWARE;
+        expect_gpus();
         show(choice, listing->agents[index] = agent);
     } else {
         pass_over(choice, listing, index, text_string(&why), "");

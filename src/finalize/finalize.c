@@ -16,12 +16,8 @@ static const struct cpu_description descriptions[CPU_TARGET_COUNT] = {
 
 static const struct lift_options cpu_lifting = {.keeps_packed = true};
 
-bool finalize_survey(struct arena *arena, const struct hsail_program *program,
-                     const struct hsail_kernel *kernel, struct kernel_survey *survey, struct diag *diag)
+static void measure(const struct ir_func *fn, struct kernel_survey *survey)
 {
-    const struct ir_func *fn = ir_lift(arena, program, kernel, cpu_lifting, diag);
-    if (!fn)
-        return false;
     const struct ir_kernel *facts = fn->kernel;
     *survey = (struct kernel_survey){.group_size = facts->group_size,
                                      .private_size = facts->private_size,
@@ -41,6 +37,27 @@ bool finalize_survey(struct arena *arena, const struct hsail_program *program,
     ir_find_guard(fn, &survey->guard);
     VEC_FOR_EACH (block, fn->blocks)
         survey->instruction_count += block->insts.count;
+}
+
+bool finalize_survey(struct arena *arena, const struct hsail_program *program,
+                     const struct hsail_kernel *kernel, struct kernel_survey *survey, struct diag *diag)
+{
+    const struct ir_func *fn = ir_lift(arena, program, kernel, cpu_lifting, diag);
+    if (fn)
+        measure(fn, survey);
+    return fn != NULL;
+}
+
+bool finalize_survey_for_gpu(struct arena *arena, const struct hsail_program *program,
+                             const struct hsail_kernel *kernel, unsigned wave_size,
+                             struct kernel_survey *survey, struct diag *diag)
+{
+    struct lift_options options = {.wave_size = wave_size, .schedules_itself = true};
+    const struct ir_func *fn = ir_lift(arena, program, kernel, options, diag);
+    if (!fn)
+        return false;
+    measure(fn, survey);
+    survey->demands = find_demands(program, kernel, fn);
     return true;
 }
 

@@ -2,7 +2,7 @@
  * all are safe to call from several threads on one program. */
 #pragma once
 
-#include "hsail/program.h"
+#include "finalize/demands.h"
 #include "ir/guard.h"
 #include "simt/simt.h"
 
@@ -21,11 +21,15 @@ struct kernel_survey {
     uint32_t output_size;
     uint32_t instruction_count; /* with no loop, a bound on one work-item's work */
     uint8_t dimensions_used;    /* bit d: it reads an id of dimension d */
+    struct gpu_demands demands; /* only from finalize_survey_for_gpu */
 };
 
 /* Checks that the kernel can be finalized, and measures it. False after an error. */
 bool finalize_survey(struct arena *arena, const struct hsail_program *program,
                      const struct hsail_kernel *kernel, struct kernel_survey *survey, struct diag *diag);
+bool finalize_survey_for_gpu(struct arena *arena, const struct hsail_program *program,
+                             const struct hsail_kernel *kernel, unsigned wave_size,
+                             struct kernel_survey *survey, struct diag *diag);
 
 /* Reads HALYARD_WIDTH's "LANESxSLICES". NULL or "" pins nothing. False after an error. */
 bool finalize_read_width(const char *text, struct simt_width *width, struct diag *diag);

@@ -94,32 +94,46 @@ bool agent_job_start(struct agent_job *agent_job)
     return false;
 }
 
-static struct command *create_command(enum aql_function function, size_t payload_size)
+static struct command *create_command(enum aql_function function, uint32_t buffer_limit, size_t payload_size)
 {
-    struct command *command = command_create(2, payload_size, alignof(struct transfer));
+    struct command *command = command_create(buffer_limit, payload_size, alignof(struct transfer));
     if (command)
         command->packet.agent = (struct aql_agent){
             .header = AQL_AGENT_DISPATCH, .function = function, .args = {command->payload}};
     return command;
 }
 
-static struct side use_place(struct command *command, const struct hyrt_place *place, const size_t extent[3])
+static struct side side_of(const struct hyrt_place *place, const size_t extent[3])
 {
-    char *memory = place->buffer ? command_use(command, place->buffer) : place->host;
+    char *memory = place->buffer ? place->buffer->memory : place->host;
     return (struct side){memory ? memory + place->offset : NULL, extent[1] > 1 ? place->row_pitch : 0,
                          extent[2] > 1 ? place->slice_pitch : 0};
+}
+
+/* What lies between the rows of a target must be kept. */
+static void use_place(struct command *command, const struct hyrt_place *place, const size_t extent[3],
+                      unsigned access)
+{
+    size_t size = extent[0] * extent[1] * extent[2];
+    if (!place->buffer || !size)
+        return;
+    size_t span = extent[0] + (extent[1] - 1) * place->row_pitch + (extent[2] - 1) * place->slice_pitch;
+    command_use(command, &(struct hyrt_use){place->buffer, place->offset, span,
+                                            span == size ? access : access | HYRT_READ});
 }
 
 enum hyrt_status hyrt_enqueue_copy(struct hyrt_queue *queue, const struct hyrt_place *to,
                                    const struct hyrt_place *from, const size_t extent[3],
                                    struct hyrt_task *task)
 {
-    struct command *command = create_command(AQL_COPY, sizeof(struct transfer));
+    struct command *command = create_command(AQL_COPY, 2, sizeof(struct transfer));
     if (command) {
         struct transfer *transfer = command->payload;
         *transfer = (struct transfer){.row_size = extent[0], .row_count = extent[1]};
-        transfer->to = use_place(command, to, extent);
-        transfer->from = use_place(command, from, extent);
+        transfer->to = side_of(to, extent);
+        transfer->from = side_of(from, extent);
+        use_place(command, from, extent, HYRT_READ);
+        use_place(command, to, extent, HYRT_WRITE);
         if (memcmp(&transfer->to, &transfer->from, sizeof(struct side)) != 0)
             transfer->size = extent[0] * extent[1] * extent[2];
     }
@@ -131,12 +145,27 @@ enum hyrt_status hyrt_enqueue_fill(struct hyrt_queue *queue, const struct hyrt_p
 {
     if (!pattern_size || size % pattern_size)
         return HYRT_BAD_ARGUMENT;
-    struct command *command = create_command(AQL_FILL, sizeof(struct transfer) + pattern_size);
+    struct command *command = create_command(AQL_FILL, 1, sizeof(struct transfer) + pattern_size);
     if (command) {
         struct transfer *transfer = command->payload;
         *transfer = (struct transfer){.size = size, .row_size = pattern_size};
-        transfer->to = use_place(command, to, (size_t[]){size, 1, 1});
+        transfer->to = side_of(to, (size_t[]){size, 1, 1});
+        use_place(command, to, (size_t[]){size, 1, 1}, HYRT_WRITE);
         memcpy(transfer->pattern, pattern, pattern_size);
+    }
+    return command_submit(queue, command, task);
+}
+
+enum hyrt_status hyrt_enqueue_call_using(struct hyrt_queue *queue, void (*function)(void *context),
+                                         void *context, const struct hyrt_use *parts, uint32_t part_count,
+                                         struct hyrt_task *task)
+{
+    struct command *command = create_command(AQL_CALL, part_count, 0);
+    if (command) {
+        command->packet.agent.args[0] = (void *)function;
+        command->packet.agent.args[1] = context;
+        for (uint32_t i = 0; i < part_count; i++)
+            command_use(command, &parts[i]);
     }
     return command_submit(queue, command, task);
 }
@@ -144,10 +173,5 @@ enum hyrt_status hyrt_enqueue_fill(struct hyrt_queue *queue, const struct hyrt_p
 enum hyrt_status hyrt_enqueue_call(struct hyrt_queue *queue, void (*function)(void *context), void *context,
                                    struct hyrt_task *task)
 {
-    struct command *command = create_command(AQL_CALL, 0);
-    if (command) {
-        command->packet.agent.args[0] = (void *)function;
-        command->packet.agent.args[1] = context;
-    }
-    return command_submit(queue, command, task);
+    return hyrt_enqueue_call_using(queue, function, context, NULL, 0, task);
 }

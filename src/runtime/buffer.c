@@ -1,4 +1,5 @@
-#include "runtime/runtime.h"
+#include "runtime/address_book.h"
+#include "runtime/residence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,22 +15,11 @@ enum {
     STAGGER_COUNT = 13,
 };
 
-struct hyrt_buffer {
-    _Atomic size_t references;
-    char *memory;
-    size_t size;
-    struct hyrt_buffer *whole; /* of a slice; or an image's texels */
-    void *allocation;
-    size_t mapped_size; /* 0 if the allocation is from malloc */
-    void (*destroyed)(void *context);
-    void *context;
-};
-
 struct hyrt_buffer *hyrt_buffer_wrap(void *memory, size_t size)
 {
     struct hyrt_buffer *buffer = malloc(sizeof *buffer);
     if (buffer)
-        *buffer = (struct hyrt_buffer){.references = 1, .memory = memory, .size = size};
+        *buffer = (struct hyrt_buffer){.references = 1, .memory = memory, .size = size, .root = buffer};
     return buffer;
 }
 
@@ -84,6 +74,7 @@ struct hyrt_buffer *hyrt_buffer_slice(struct hyrt_buffer *whole, size_t offset, 
     if (slice) {
         hyrt_buffer_retain(whole);
         slice->whole = whole;
+        slice->root = whole->root;
     }
     return slice;
 }
@@ -96,8 +87,29 @@ struct hyrt_buffer *hyrt_buffer_create_image(struct hyrt_buffer *texels, const s
         copy->data = (uintptr_t)texels->memory;
         hyrt_buffer_retain(texels);
         handle->whole = texels;
+        handle->root = texels->root;
+        handle->is_image = true;
     }
     return handle;
+}
+
+struct hyrt_buffer *hyrt_buffer_let_roam(struct hyrt_buffer *buffer, bool has_contents)
+{
+    if (buffer && gpus_are_expected())
+        buffer->is_roaming = residence_let_roam(buffer, has_contents);
+    return buffer;
+}
+
+struct hyrt_buffer *hyrt_buffer_publish(struct hyrt_buffer *buffer)
+{
+    if (!buffer || !gpus_are_expected())
+        return buffer;
+    buffer->is_published = true;
+    if (address_book_add(buffer))
+        return buffer;
+    buffer->is_published = false;
+    hyrt_buffer_release(buffer);
+    return NULL;
 }
 
 void hyrt_buffer_on_destroy(struct hyrt_buffer *buffer, void (*destroyed)(void *context), void *context)
@@ -115,6 +127,10 @@ void hyrt_buffer_release(struct hyrt_buffer *buffer)
 {
     if (!buffer || --buffer->references)
         return;
+    if (buffer->is_published)
+        address_book_remove(buffer);
+    if (buffer->residence)
+        residence_destroy(buffer->residence);
     if (buffer->destroyed)
         buffer->destroyed(buffer->context);
     if (buffer->mapped_size)

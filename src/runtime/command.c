@@ -5,7 +5,7 @@
 
 struct command *command_create(uint32_t buffer_limit, size_t payload_size, size_t payload_alignment)
 {
-    size_t head_size = sizeof(struct command) + buffer_limit * sizeof(struct hyrt_buffer *);
+    size_t head_size = sizeof(struct command) + buffer_limit * sizeof(struct use);
     struct command *command = malloc(head_size + payload_alignment + payload_size);
     if (!command)
         return NULL;
@@ -16,22 +16,23 @@ struct command *command_create(uint32_t buffer_limit, size_t payload_size, size_
 
 void command_destroy(struct command *command)
 {
-    for (uint32_t i = 0; i < command->buffer_count; i++)
-        hyrt_buffer_release(command->buffers[i]);
+    for (uint32_t i = 0; i < command->use_count; i++)
+        hyrt_buffer_release(command->uses[i].buffer);
     hyrt_executable_release(command->executable);
     free(command);
 }
 
-char *command_use(struct command *command, struct hyrt_buffer *buffer)
+struct use *command_use(struct command *command, const struct hyrt_use *part)
 {
-    hyrt_buffer_retain(buffer);
-    command->buffers[command->buffer_count++] = buffer;
-    return hyrt_buffer_memory(buffer);
+    hyrt_buffer_retain(part->buffer);
+    command->uses_roaming |= part->buffer->root->is_roaming;
+    command->uses[command->use_count] = use_of(part);
+    return &command->uses[command->use_count++];
 }
 
-static struct command *create_barrier(void)
+static struct command *create_barrier(uint32_t buffer_limit)
 {
-    struct command *command = command_create(0, 0, 1);
+    struct command *command = command_create(buffer_limit, 0, 1);
     if (command)
         command->packet.barrier.header = AQL_BARRIER_AND;
     return command;
@@ -44,7 +45,7 @@ static bool prepend_barriers(struct command **list, const struct hyrt_task *task
         if (task->after[i]->value <= 0)
             continue;
         if (pending % AQL_BARRIER_SIGNALS == 0) {
-            struct command *barrier = create_barrier();
+            struct command *barrier = create_barrier(0);
             if (!barrier)
                 return false;
             barrier->next = *list;
@@ -90,5 +91,17 @@ enum hyrt_status command_submit(struct hyrt_queue *queue, struct command *comman
 
 enum hyrt_status hyrt_enqueue_marker(struct hyrt_queue *queue, struct hyrt_task *task)
 {
-    return command_submit(queue, create_barrier(), task);
+    return command_submit(queue, create_barrier(0), task);
+}
+
+enum hyrt_status hyrt_enqueue_move(struct hyrt_queue *queue, bool is_to_host, const struct hyrt_use *parts,
+                                   uint32_t part_count, struct hyrt_task *task)
+{
+    struct command *command = create_barrier(part_count);
+    if (command) {
+        command->is_for_device = !is_to_host && queue_agent(queue)->ops->gpu;
+        for (uint32_t i = 0; i < part_count; i++)
+            command_use(command, &parts[i]);
+    }
+    return command_submit(queue, command, task);
 }

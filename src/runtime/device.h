@@ -19,7 +19,9 @@ struct hyrt_executable {
     struct kernel *kernels;
     uint32_t kernel_count;
     struct hyrt_buffer *data_buffer;
-    void *data;                     /* the program's variables */
+    void *data;                   /* the program's variables */
+    struct hyrt_buffer **imports; /* on a GPU: what holds the variables that the host provides */
+    uint32_t import_count;
     struct code_object code_object; /* the first; it has no variants unless it is the only one */
 };
 
@@ -37,7 +39,8 @@ struct dispatch {
 struct device_ops {
     size_t kernel_state_size, dispatch_state_size;
 
-    /* Optional; called while the executable is built, inside arena_try on its arena. False after an error. */
+    /* Optional; called while the executable is built, inside arena_try on its arena. False after an error,
+     * which on a GPU refuses that kernel alone. */
     bool (*load)(struct kernel *kernel, struct diag *diag);
     /* Optional; called even if `load` was not, or failed. */
     void (*unload)(struct kernel *kernel);
@@ -50,3 +53,7 @@ struct device_ops {
 
     const struct gpu_ops *gpu; /* NULL unless it is one; then `start` and `finished` are not used */
 };
+
+/* Once a launch is over: if a work-item has failed, so does the dispatch, with a message that names the line.
+ */
+void check_for_fault(struct dispatch *dispatch);

@@ -32,6 +32,8 @@ static enum hyrt_status check_use(const struct hyrt_agent *agent, const struct h
     uint64_t items;
     if (kernel->executable->agent != agent)
         return report(log, HYRT_BAD_ARGUMENT, "kernel '%s' was built for another device", kernel->name);
+    if (kernel->refusal)
+        return hyrt_kernel_check(kernel, log);
     if (__builtin_mul_overflow((uint64_t)grid[0] * grid[1], grid[2], &items) || items > INT64_MAX)
         return report(log, HYRT_BAD_GRID, "a grid must have fewer than 2^63 work-items");
     if (group_size > agent->max_group_size)
@@ -87,6 +89,27 @@ enum hyrt_status dispatch_check(const struct hyrt_agent *agent, const struct aql
     return status ? status : check_controls(kernel, &shape, log);
 }
 
+void launch_from_packet(struct launch *launch, const struct aql_dispatch *packet, uint64_t packet_id)
+{
+    const struct hyrt_executable *executable = packet->kernel->executable;
+    *launch = (struct launch){
+        .kernarg = packet->kernarg,
+        .data = executable->data,
+        .packet_id = packet_id,
+        .completion_signal = (uintptr_t)packet->completion,
+        .dimensions = packet->setup & AQL_DIMENSIONS_MASK,
+        .group_size = MAX(packet->group_size, packet->kernel->group_size),
+        .private_size = MAX(packet->private_size, packet->kernel->private_size),
+        .cache_size = executable->agent->cache_size,
+        .unit_count = executable->agent->unit_count,
+    };
+    for (uint32_t d = 0; d < 3; d++) {
+        launch->grid[d] = d < launch->dimensions ? packet->grid[d] : 1;
+        launch->group[d] = d < launch->dimensions ? packet->group[d] : 1;
+        launch->group_count[d] = (launch->grid[d] - 1) / launch->group[d] + 1;
+    }
+}
+
 /* The largest divisor up to `limit`, and if there is one, the largest that fills whole wavefronts. */
 static uint32_t best_divisor(uint32_t extent, uint32_t limit, uint32_t wave_size)
 {
@@ -102,7 +125,7 @@ static uint32_t best_divisor(uint32_t extent, uint32_t limit, uint32_t wave_size
 static void choose_group(const struct hyrt_kernel *kernel, const uint32_t grid[3], uint64_t group[3])
 {
     const uint32_t *required = kernel->abi->required_group;
-    uint32_t room = DEFAULT_GROUP_ITEMS;
+    uint32_t room = MIN(DEFAULT_GROUP_ITEMS, kernel->executable->agent->max_group_items);
     for (int d = 0; d < 3; d++) {
         group[d] = required[0] ? required[d] : best_divisor(grid[d], room, d ? 1 : MAX(kernel->wave_size, 1));
         room = MAX(room / MAX(group[d], 1), 1);
@@ -157,6 +180,31 @@ uint64_t hyrt_kernel_group_size(const struct hyrt_kernel *kernel, const struct h
     return end;
 }
 
+unsigned argument_access(const struct kernel *kernel, const struct kernel_arg *formal, uint32_t slot)
+{
+    const struct gpu_demands *demands = &kernel->survey.demands;
+    if (formal->kind == ARG_CONSTANT || formal->variable->type == BRIG_TYPE_ROIMG)
+        return HYRT_READ;
+    bool is_traced = demands->is_known && slot / 8 < DEMANDS_WORD_COUNT;
+    bool is_written = is_traced && demands->written_words >> slot / 8 & 1;
+    if (!is_traced || demands->writes_elsewhere)
+        is_written |= !(formal->qualifiers & ARG_IS_CONST);
+    return is_written ? HYRT_READ | HYRT_WRITE : HYRT_READ;
+}
+
+static void write_address(struct command *command, const struct kernel *kernel,
+                          const struct kernel_arg *formal, const struct hyrt_arg *arg)
+{
+    unsigned access = arg->is_read_only ? HYRT_READ : argument_access(kernel, formal, formal->offset);
+    command_use(command, &(struct hyrt_use){arg->buffer, arg->offset, arg->size, access})->slot =
+        formal->offset;
+    char *slot = (char *)command->payload + formal->offset;
+    if (formal->size == sizeof(void *))
+        memcpy(slot, (const void *)&arg->buffer->memory, sizeof(void *));
+    else if (arg->bytes)
+        memcpy(slot, arg->bytes, formal->size);
+}
+
 static void write_kernarg(struct command *command, const struct hyrt_kernel *kernel,
                           const struct hyrt_range *range, const struct hyrt_arg *args)
 {
@@ -173,9 +221,8 @@ static void write_kernarg(struct command *command, const struct hyrt_kernel *ker
         } else if (is_group_arg(abi, i, args)) {
             uint32_t offset = (uint32_t)reserve_group(&group_end, args[i].group_size);
             memcpy(slot, &offset, sizeof offset);
-        } else if (args[i].buffer && formal->size == sizeof(void *)) {
-            void *address = command_use(command, args[i].buffer);
-            memcpy(slot, (const void *)&address, sizeof address);
+        } else if (args[i].buffer && formal->size >= sizeof(void *)) {
+            write_address(command, (const struct kernel *)kernel, formal, &args[i]);
         } else if (args[i].bytes) {
             memcpy(slot, args[i].bytes, formal->size);
         }
@@ -206,6 +253,7 @@ enum hyrt_status hyrt_enqueue_kernel(struct hyrt_queue *queue, const struct hyrt
         write_kernarg(command, kernel, range, args);
         packet.kernarg = command->payload;
         command->packet.dispatch = packet;
+        command->is_for_device = queue_agent(queue)->ops->gpu != NULL;
         command->executable = kernel->executable;
         hyrt_executable_retain(kernel->executable);
     }

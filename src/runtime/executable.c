@@ -1,6 +1,7 @@
-#include "runtime/device.h"
+#include "runtime/address_book.h"
 #include "runtime/float_mode.h"
 #include "runtime/report.h"
+#include "runtime/residence.h"
 #include "runtime/trace.h"
 
 #include <stdlib.h>
@@ -16,6 +17,7 @@ struct build {
     struct arena scratch;
     struct kernel *kernel; /* the one being surveyed */
     bool is_surveyed;
+    struct diag refusal; /* of that kernel */
     struct diag messages;
     enum hyrt_status status;
 };
@@ -39,6 +41,7 @@ static enum hyrt_status run_build(struct build *build, struct arena *arena, void
     float_mode_leave(host);
     arena_free(&build->scratch);
     text_free(&build->disassembly);
+    diag_free(&build->refusal);
     report_messages(log, &build->messages);
     return build->status == HYRT_NO_MEMORY ? report(log, HYRT_NO_MEMORY, "out of memory") : build->status;
 }
@@ -105,16 +108,46 @@ static void survey_kernel(void *context)
 {
     struct build *build = context;
     struct kernel *kernel = build->kernel;
-    build->is_surveyed = finalize_survey(&build->scratch, build->executable->program, kernel->hsail,
-                                         &kernel->survey, &build->messages);
+    const struct hyrt_agent *agent = build->executable->agent;
+    const struct hsail_program *program = build->executable->program;
+    build->is_surveyed =
+        agent->ops->gpu
+            ? finalize_survey_for_gpu(&build->scratch, program, kernel->hsail, agent->wave_size,
+                                      &kernel->survey, &build->messages)
+            : finalize_survey(&build->scratch, program, kernel->hsail, &kernel->survey, &build->messages);
+}
+
+static struct source_loc place_of(const struct hsail_kernel *kernel)
+{
+    return brig_origin(kernel->module, &kernel->entry->base);
 }
 
 static bool fits(struct build *build, const char *segment, uint32_t size, uint32_t limit)
 {
     const struct hsail_kernel *kernel = build->kernel->hsail;
-    return size <= limit || diag_error(&build->messages, brig_origin(kernel->module, &kernel->entry->base),
+    return size <= limit || diag_error(&build->refusal, place_of(kernel),
                                        "kernel '%s' needs %u bytes of %s, but the limit is %u", kernel->name,
                                        size, segment, limit);
+}
+
+static bool offers(struct build *build, bool is_needed, enum hyrt_feature feature, const char *what)
+{
+    const struct hyrt_agent *agent = build->executable->agent;
+    const struct hsail_kernel *kernel = build->kernel->hsail;
+    return !is_needed || agent->features & feature ||
+           diag_error(&build->refusal, place_of(kernel), "kernel '%s' needs %s, which %s lacks", kernel->name,
+                      what, agent->id);
+}
+
+static bool suits_gpu(struct build *build)
+{
+    const struct hyrt_agent *agent = build->executable->agent;
+    const struct kernel_survey *survey = &build->kernel->survey;
+    return offers(build, survey->demands.has_images, HYRT_IMAGES, "images") &&
+           offers(build, survey->demands.has_signals, HYRT_SYSTEM_MEMORY, "signals") &&
+           offers(build, survey->demands.has_doubles, HYRT_DOUBLES, "doubles") &&
+           offers(build, survey->demands.has_long_atomics, HYRT_LONG_ATOMICS, "64-bit atomics") &&
+           fits(build, "local memory", survey->group_size, agent->max_group_size);
 }
 
 static enum hyrt_status load_kernel(struct build *build, const struct hsail_kernel *hsail)
@@ -137,27 +170,87 @@ static enum hyrt_status load_kernel(struct build *build, const struct hsail_kern
         .has_call_stack = kernel->survey.has_call_stack,
         .executable = executable,
     };
-    bool is_sound = build->is_surveyed &&
-                    fits(build, "private memory", kernel->survey.private_size, agent->max_private_size) &&
-                    fits(build, "arguments", hsail->abi.kernarg_size, agent->max_kernarg_size) &&
-                    (!agent->ops->load || agent->ops->load(kernel, &build->messages));
-    return is_sound ? HYRT_OK : HYRT_BAD_PROGRAM;
+    if (!build->is_surveyed)
+        return HYRT_BAD_PROGRAM;
+    if (fits(build, "private memory", kernel->survey.private_size, agent->max_private_size) &&
+        fits(build, "arguments", hsail->abi.kernarg_size, agent->max_kernarg_size) &&
+        (!agent->ops->gpu || suits_gpu(build)) &&
+        (!agent->ops->load || agent->ops->load(kernel, &build->refusal)))
+        return HYRT_OK;
+    kernel->face.refusal = arena_printf(&executable->arena, "%s", diag_string(&build->refusal));
+    diag_free(&build->refusal);
+    return agent->ops->gpu ? HYRT_OK : hyrt_kernel_check(&kernel->face, &build->messages);
 }
 
-static enum hyrt_status place_data(struct hyrt_executable *executable)
+enum hyrt_status hyrt_kernel_check(const struct hyrt_kernel *kernel, struct diag *log)
 {
+    if (kernel->refusal && log) {
+        text_puts(&log->log, kernel->refusal);
+        log->error_count++;
+    }
+    return kernel->refusal ? HYRT_BAD_PROGRAM : HYRT_OK;
+}
+
+static void warn_of_refusal(struct text *log, const char *refusal)
+{
+    static const char severity[] = "error: ";
+    for (const char *found; (found = strstr(refusal, severity)); refusal = found + strlen(severity))
+        text_printf(log, "%.*swarning: ", (int)(found - refusal), refusal);
+    text_puts(log, refusal);
+}
+
+static enum hyrt_status report_refusals(struct build *build)
+{
+    const struct kernel *first = build->executable->kernels, *end = first + build->executable->kernel_count;
+    bool any_can_run = false;
+    for (const struct kernel *kernel = first; kernel < end; kernel++)
+        any_can_run |= !kernel->face.refusal;
+    enum hyrt_status status = HYRT_OK;
+    for (const struct kernel *kernel = first; kernel < end; kernel++)
+        if (!any_can_run)
+            status = hyrt_kernel_check(&kernel->face, &build->messages);
+        else if (kernel->face.refusal)
+            warn_of_refusal(&build->messages.log, kernel->face.refusal);
+    return status;
+}
+
+/* Where the agent's kernels see a byte of this root. */
+static enum hyrt_status find_address(const struct hyrt_agent *agent, struct hyrt_buffer *root,
+                                     const void *byte, uint64_t *address, struct diag *log)
+{
+    struct mirror *mirror;
+    *address = (uintptr_t)byte;
+    if (!agent->ops->gpu)
+        return HYRT_OK;
+    enum hyrt_status status = residence_attach(root, agent, &mirror, log);
+    if (!status)
+        *address += mirror->block.address - (uintptr_t)root->memory;
+    return status;
+}
+
+static enum hyrt_status place_data(struct build *build)
+{
+    struct hyrt_executable *executable = build->executable;
     const struct hsail_program *program = executable->program;
     if (!program->data_size)
         return HYRT_OK;
     size_t alignment = MAX(program->data_alignment, 1);
-    if (program->data_size <= executable->agent->memory_size)
-        executable->data_buffer = hyrt_buffer_create(program->data_size + alignment);
-    if (!executable->data_buffer)
+    struct hyrt_buffer *buffer = program->data_size <= executable->agent->memory_size
+                                     ? hyrt_buffer_create(program->data_size + alignment)
+                                     : NULL;
+    if (build->linking)
+        buffer = hyrt_buffer_publish(buffer);
+    else if (executable->agent->ops->gpu)
+        hyrt_buffer_let_roam(buffer, true);
+    if (!(executable->data_buffer = buffer))
         return HYRT_NO_MEMORY;
-    char *memory = hyrt_buffer_memory(executable->data_buffer);
-    executable->data = memset(memory + -(uintptr_t)memory % alignment, 0, program->data_size);
-    hsail_write_data(program, executable->data, (uintptr_t)executable->data);
-    return HYRT_OK;
+    executable->data = memset(buffer->memory + -(uintptr_t)buffer->memory % alignment, 0, program->data_size);
+    uint64_t address;
+    enum hyrt_status status =
+        find_address(executable->agent, buffer, executable->data, &address, &build->messages);
+    if (!status)
+        hsail_write_data(program, executable->data, address);
+    return status;
 }
 
 static void build_executable(void *context)
@@ -171,8 +264,10 @@ static void build_executable(void *context)
     executable->kernels = ARENA_ARRAY(&executable->arena, struct kernel, program->kernel_count);
     for (uint32_t i = 0; i < program->kernel_count && !build->status; i++)
         build->status = load_kernel(build, &program->kernels[i]);
+    if (!build->status)
+        build->status = report_refusals(build);
     if (!build->status && !(build->linking && build->linking->is_trial))
-        build->status = place_data(executable);
+        build->status = place_data(build);
 }
 
 static enum hyrt_status create(const struct hyrt_agent *agent, struct build build,
@@ -245,6 +340,36 @@ void *hyrt_executable_data(const struct hyrt_executable *executable)
     return executable->data;
 }
 
+/* Takes over the reference. */
+static bool keep_import(struct hyrt_executable *executable, struct hyrt_buffer *root)
+{
+    void *imports = realloc((void *)executable->imports, (executable->import_count + 1) * sizeof root);
+    if (!imports) {
+        hyrt_buffer_release(root);
+        return false;
+    }
+    executable->imports = (struct hyrt_buffer **)imports;
+    executable->imports[executable->import_count++] = root;
+    return true;
+}
+
+enum hyrt_status hyrt_executable_import(struct hyrt_executable *executable, uint64_t offset,
+                                        const void *variable, struct diag *log)
+{
+    const struct hyrt_agent *agent = executable->agent;
+    uint64_t address = (uintptr_t)variable;
+    struct hyrt_buffer *root = agent->ops->gpu ? address_book_find(address) : NULL;
+    enum hyrt_status status = HYRT_OK;
+    if (root)
+        status = keep_import(executable, root) ? find_address(agent, root, variable, &address, log)
+                                               : HYRT_NO_MEMORY;
+    else if (!(agent->features & HYRT_SYSTEM_MEMORY))
+        status = report(log, HYRT_BAD_ARGUMENT, "the variable at %p is not in memory that %s can reach",
+                        variable, agent->id);
+    memcpy((char *)executable->data + offset, &address, sizeof address);
+    return status;
+}
+
 size_t hyrt_executable_data_size(const struct hyrt_executable *executable)
 {
     return executable->program->data_size;
@@ -260,8 +385,12 @@ void hyrt_executable_release(struct hyrt_executable *executable)
     if (!executable || --executable->references)
         return;
     const struct device_ops *ops = executable->agent->ops;
-    for (uint32_t i = 0; ops->unload && i < executable->kernel_count; i++)
+    for (uint32_t i = 0; ops->unload && !(ops->gpu && gpus_are_inherited()) && i < executable->kernel_count;
+         i++)
         ops->unload(&executable->kernels[i]);
+    for (uint32_t i = 0; i < executable->import_count; i++)
+        hyrt_buffer_release(executable->imports[i]);
+    free((void *)executable->imports);
     hyrt_buffer_release(executable->data_buffer);
     arena_free(&executable->arena);
     free(executable);

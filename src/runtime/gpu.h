@@ -48,3 +48,6 @@ struct gpu_ops {
      * host. */
     enum hyrt_status (*run)(struct gpu_stream *stream, struct gpu_outcome outcomes[], struct diag *log);
 };
+
+/* Until this is called, buffers keep no account of where their bytes are. */
+void expect_gpus(void);

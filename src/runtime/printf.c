@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { HEADER_SIZE = 8, FIELD_LIMIT = 1 << 16 };
+enum { FIELD_LIMIT = 1 << 16 };
 
 struct cursor {
     const char *next, *end;
@@ -213,7 +213,7 @@ static bool print_records(struct text *out, struct cursor records)
 
 static uint32_t capacity_of(size_t size)
 {
-    return (uint32_t)MIN(size - HEADER_SIZE, (size_t)1 << 30) & ~3U;
+    return (uint32_t)MIN(size - PRINTF_HEADER_SIZE, (size_t)1 << 30) & ~3U;
 }
 
 void printf_buffer_init(void *buffer, size_t size)
@@ -222,12 +222,19 @@ void printf_buffer_init(void *buffer, size_t size)
     memcpy(buffer, header, sizeof header);
 }
 
+size_t printf_buffer_used(const void *buffer, size_t size)
+{
+    uint32_t header[2];
+    memcpy(header, buffer, sizeof header);
+    return PRINTF_HEADER_SIZE + MIN(header[1], capacity_of(size));
+}
+
 bool printf_buffer_format(const void *buffer, size_t size, struct text *out)
 {
     uint32_t header[2];
     memcpy(header, buffer, sizeof header);
     uint32_t used = MIN(header[1], capacity_of(size));
-    const char *records = (const char *)buffer + HEADER_SIZE;
+    const char *records = (const char *)buffer + PRINTF_HEADER_SIZE;
 
     /* The host program's decimal comma would be taken for a vector's separator. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);

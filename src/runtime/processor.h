@@ -1,4 +1,4 @@
-/* The inside of a queue, which queue.c and user_queue.c share. */
+/* The inside of a queue, which queue.c, user_queue.c and feeder.c share. */
 #pragma once
 
 #include "runtime/holding.h"
@@ -37,7 +37,10 @@ struct hyrt_queue {
     struct hyrt_signal *completion;
     struct watch watch;
     void *printf_buffer;
-    bool is_handing_over; /* the job in hand is no packet's */
+    const void *printed; /* the printf buffer of the launch in hand, or NULL */
+    enum { JOB_IS_PACKET, JOB_FETCHES /* the packet's buffers */, JOB_HANDS_OVER } job_kind;
+    union aql_packet fetching;
+    uint64_t ended_ns;    /* of the launch in hand, if a device has timed it; otherwise 0 */
     uint64_t traced_from; /* 0 if the packet in hand is not traced */
 };
 
@@ -45,6 +48,20 @@ static inline union aql_packet *queue_next_slot(const struct hyrt_queue *queue)
 {
     return &queue->ring.packets[queue->ring.read_index & (queue->ring.size - 1)];
 }
+
+/* Frees the next packet's slot. */
+static inline void queue_take_packet(struct hyrt_queue *queue)
+{
+    atomic_store_explicit(&queue_next_slot(queue)->header, AQL_INVALID, memory_order_relaxed);
+    atomic_store_explicit(&queue->ring.read_index, queue->ring.read_index + 1, memory_order_release);
+}
+
+/* For the owner: ends the packet in hand; runs packets until it is the owner no more. */
+void queue_retire_packet(struct hyrt_queue *queue);
+void queue_process(struct hyrt_queue *queue);
+
+/* Starts the launch in hand on a GPU; the result is as of a device's `start`. */
+bool feeder_take(struct hyrt_queue *queue);
 
 /* True if the queue's watch has become its owner. Otherwise the next packet may start, unless the queue has
  * stopped. */

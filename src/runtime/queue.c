@@ -5,6 +5,7 @@
 #include "runtime/lookout.h"
 #include "runtime/processor.h"
 #include "runtime/report.h"
+#include "runtime/residence.h"
 #include "runtime/trace.h"
 
 #include <stdio.h>
@@ -13,8 +14,6 @@
 
 enum { DEFAULT_RING_SIZE = 256, LONGEST_STINT = 256 /* packets */ };
 enum { OWNED = 1, RUNG = 2 /* since the owner last looked */ };
-
-static void process(struct hyrt_queue *queue);
 
 const struct hyrt_agent *queue_agent(const struct hyrt_queue *queue)
 {
@@ -109,14 +108,14 @@ static void retire_command(struct hyrt_queue *queue)
 {
     struct dispatch *dispatch = &queue->current.dispatch;
     struct hyrt_task *task = queue->command->task;
-    if (queue->command->printf_argument && dispatch->kernel)
-        write_printed(queue->printf_buffer);
+    if (queue->printed)
+        write_printed(queue->printed);
     if (dispatch->status)
         report_failure(dispatch, task ? task->log : NULL);
     if (dispatch->status && !task && !queue->failure)
         queue->failure = dispatch->status;
     if (task && task->is_timed)
-        task->end_ns = hyrt_now();
+        task->end_ns = queue->ended_ns ? queue->ended_ns : hyrt_now();
     command_destroy(queue->command);
     if (!task)
         return;
@@ -135,14 +134,15 @@ static void trace_packet(struct hyrt_queue *queue)
     static const char *const functions[] = {[AQL_CALL] = "call", [AQL_COPY] = "copy", [AQL_FILL] = "fill"};
     const struct kernel *kernel = queue->current.dispatch.kernel;
     if (kernel)
-        trace_span(queue->traced_from, queue, "launch", kernel->face.name);
+        trace_interval(queue->traced_from, queue->ended_ns ? queue->ended_ns : hyrt_now(), queue, "launch",
+                       kernel->face.name);
     else if (!queue->current.dispatch.status)
         trace_span(queue->traced_from, queue, functions[queue->current.packet.function],
                    functions[queue->current.packet.function]);
     queue->traced_from = 0;
 }
 
-static void retire_packet(struct hyrt_queue *queue)
+void queue_retire_packet(struct hyrt_queue *queue)
 {
     const struct kernel *kernel = queue->current.dispatch.kernel;
     bool has_changed_signals = kernel && kernel->survey.changes_signals;
@@ -153,22 +153,12 @@ static void retire_packet(struct hyrt_queue *queue)
     else
         user_queue_retire(queue);
     diag_free(&queue->current.dispatch.log);
+    queue->printed = NULL;
+    queue->ended_ns = 0;
     queue->retired++;
     wake_waiters(queue);
     if (has_changed_signals)
         lookout_end_kernel();
-}
-
-static void resume_after_job(struct job *job)
-{
-    struct hyrt_queue *queue = (struct hyrt_queue *)job;
-    if (!queue->is_handing_over) {
-        if (queue->current.dispatch.kernel && queue->agent->ops->finished)
-            queue->agent->ops->finished(&queue->current.dispatch);
-        retire_packet(queue);
-    }
-    queue->is_handing_over = false;
-    process(queue);
 }
 
 /* ---- Starting a packet. These return true if it goes on, and then the queue is no longer theirs. ---- */
@@ -179,55 +169,45 @@ static enum hyrt_status lend_printf_buffer(struct hyrt_queue *queue)
         return HYRT_NO_MEMORY;
     printf_buffer_init(queue->printf_buffer, PRINTF_BUFFER_SIZE);
     memcpy(queue->command->printf_argument, (const void *)&queue->printf_buffer, sizeof(void *));
+    queue->printed = queue->printf_buffer;
     return HYRT_OK;
 }
 
-static bool start_on_device(struct hyrt_queue *queue, const struct kernel *kernel)
+static bool start_on_device(struct hyrt_queue *queue)
+{
+    const struct device_ops *ops = queue->agent->ops;
+    if (ops->gpu)
+        return feeder_take(queue);
+    queue->traced_from = trace_start();
+    return ops->start(&queue->current.dispatch);
+}
+
+static bool start_kernel(struct hyrt_queue *queue, const struct aql_dispatch *packet)
 {
     struct dispatch *dispatch = &queue->current.dispatch;
-    dispatch->kernel = kernel;
+    enum hyrt_status status = queue->command ? HYRT_OK : dispatch_check(queue->agent, packet, &dispatch->log);
+    if (!status && dispatch_is_empty(packet))
+        return false;
+    if (!status && queue->command && queue->command->printf_argument && !queue->agent->ops->gpu)
+        status = lend_printf_buffer(queue);
+    if (status) {
+        dispatch->status = status;
+        return false;
+    }
+
+    const struct kernel *kernel = dispatch->kernel = (const struct kernel *)packet->kernel;
+    launch_from_packet(&dispatch->launch, packet, queue->ring.read_index - 1);
     if (!queue->command) {
         hyrt_executable_retain(kernel->face.executable);
         dispatch->job.goal = kernel->survey.can_wait ? NULL : queue->completion;
     }
-    queue->traced_from = trace_start();
     if (!kernel->survey.changes_signals)
-        return queue->agent->ops->start(dispatch);
+        return start_on_device(queue);
     lookout_begin_kernel();
-    bool goes_on = queue->agent->ops->start(dispatch);
+    bool goes_on = start_on_device(queue);
     if (goes_on)
         lookout_rouse();
     return goes_on;
-}
-
-static bool start_kernel(struct hyrt_queue *queue, const struct aql_dispatch *packet, uint64_t packet_id)
-{
-    struct dispatch *dispatch = &queue->current.dispatch;
-    if (!queue->command)
-        dispatch->status = dispatch_check(queue->agent, packet, &dispatch->log);
-    else if (queue->command->printf_argument)
-        dispatch->status = lend_printf_buffer(queue);
-    if (dispatch->status || dispatch_is_empty(packet))
-        return false;
-
-    struct launch *launch = &dispatch->launch;
-    *launch = (struct launch){
-        .kernarg = packet->kernarg,
-        .data = packet->kernel->executable->data,
-        .packet_id = packet_id,
-        .completion_signal = (uintptr_t)packet->completion,
-        .dimensions = packet->setup & AQL_DIMENSIONS_MASK,
-        .group_size = MAX(packet->group_size, packet->kernel->group_size),
-        .private_size = MAX(packet->private_size, packet->kernel->private_size),
-        .cache_size = queue->agent->cache_size,
-        .unit_count = queue->agent->unit_count,
-    };
-    for (uint32_t d = 0; d < 3; d++) {
-        launch->grid[d] = d < launch->dimensions ? packet->grid[d] : 1;
-        launch->group[d] = d < launch->dimensions ? packet->group[d] : 1;
-        launch->group_count[d] = (launch->grid[d] - 1) / launch->group[d] + 1;
-    }
-    return start_on_device(queue, (const struct kernel *)packet->kernel);
 }
 
 static bool any_has_failed(struct hyrt_signal *const *signals, size_t count)
@@ -247,22 +227,13 @@ static void begin_task(struct hyrt_task *task, struct dispatch *dispatch)
         dispatch->status = HYRT_DEPENDENCY_FAILED;
 }
 
-static bool start_packet(struct hyrt_queue *queue, const union aql_packet *packet, uint64_t packet_id)
+static bool start_work(struct hyrt_queue *queue, const union aql_packet *packet)
 {
     struct dispatch *dispatch = &queue->current.dispatch;
-    dispatch->kernel = NULL;
-    dispatch->finalize_ns = dispatch->job.first = 0;
-    dispatch->job.is_ordered = false;
-    dispatch->job.goal = NULL;
-    atomic_store_explicit(&dispatch->status, HYRT_OK, memory_order_relaxed);
-    queue->completion = packet->completion;
-    if (queue->command && queue->command->task)
-        begin_task(queue->command->task, dispatch);
     if (dispatch->status)
         return false;
-
     switch (packet->dispatch.header & AQL_TYPE_MASK) {
-    case AQL_KERNEL_DISPATCH: return start_kernel(queue, &packet->dispatch, packet_id);
+    case AQL_KERNEL_DISPATCH: return start_kernel(queue, &packet->dispatch);
     case AQL_AGENT_DISPATCH:
         queue->current.packet = packet->agent;
         queue->traced_from = trace_start();
@@ -271,6 +242,82 @@ static bool start_packet(struct hyrt_queue *queue, const union aql_packet *packe
     case AQL_BARRIER_OR: return false;
     default: dispatch->status = HYRT_BAD_PACKET; return false;
     }
+}
+
+static void fetch_buffers(struct job *job, uint64_t first, uint64_t count, uint32_t unit)
+{
+    (void)first, (void)count, (void)unit;
+    struct hyrt_queue *queue = (struct hyrt_queue *)job;
+    struct dispatch *dispatch = &queue->current.dispatch;
+    const struct command *command = queue->command;
+    for (uint32_t i = 0; i < command->use_count && !dispatch->status; i++)
+        dispatch->status =
+            residence_fetch(&command->uses[i], command->is_for_device ? queue->agent : NULL, &dispatch->log);
+}
+
+/* A launch on a GPU fetches for itself. */
+static bool must_fetch(const struct command *command)
+{
+    if (command->is_for_device)
+        return !command->executable;
+    for (uint32_t i = 0; i < command->use_count; i++)
+        if (!residence_try_home(&command->uses[i]))
+            return true;
+    return false;
+}
+
+/* A move waits for a device, so it is not for the thread that enqueues. */
+static bool start_fetching(struct hyrt_queue *queue, const union aql_packet *packet)
+{
+    struct job *job = &queue->current.dispatch.job;
+    job->run = fetch_buffers;
+    job->count = 1;
+    queue->fetching.dispatch = packet->dispatch;
+    queue->job_kind = JOB_FETCHES;
+    if (pool_post(job))
+        return true;
+    queue->job_kind = JOB_IS_PACKET;
+    return start_work(queue, packet);
+}
+
+static bool start_packet(struct hyrt_queue *queue, const union aql_packet *packet)
+{
+    struct dispatch *dispatch = &queue->current.dispatch;
+    const struct command *command = queue->command;
+    dispatch->kernel = NULL;
+    dispatch->finalize_ns = dispatch->job.first = 0;
+    dispatch->job.is_ordered = false;
+    dispatch->job.goal = NULL;
+    queue->completion = packet->completion;
+    if (!command) {
+        /* In this order, so that hyrt_queue_stop's status is not lost. */
+        dispatch->status = HYRT_OK;
+        if (queue->is_stopped)
+            dispatch->status = HYRT_KERNEL_FAILED;
+        return start_work(queue, packet);
+    }
+    atomic_store_explicit(&dispatch->status, HYRT_OK, memory_order_relaxed);
+    if (command->task)
+        begin_task(command->task, dispatch);
+    if (command->uses_roaming && !dispatch->status && must_fetch(command))
+        return start_fetching(queue, packet);
+    return start_work(queue, packet);
+}
+
+static void resume_after_job(struct job *job)
+{
+    struct hyrt_queue *queue = (struct hyrt_queue *)job;
+    unsigned kind = queue->job_kind;
+    queue->job_kind = JOB_IS_PACKET;
+    if (kind == JOB_FETCHES && start_work(queue, &queue->fetching)) {
+        wake_waiters(queue);
+        return;
+    }
+    if (kind == JOB_IS_PACKET && queue->current.dispatch.kernel && queue->agent->ops->finished)
+        queue->agent->ops->finished(&queue->current.dispatch);
+    if (kind != JOB_HANDS_OVER)
+        queue_retire_packet(queue);
+    queue_process(queue);
 }
 
 /* ---- The owner's loop ---- */
@@ -289,7 +336,7 @@ static bool may_start(const void *context)
 
 static void resume_after_signal(struct watch *watch)
 {
-    process((struct hyrt_queue *)((char *)watch - offsetof(struct hyrt_queue, watch)));
+    queue_process((struct hyrt_queue *)((char *)watch - offsetof(struct hyrt_queue, watch)));
 }
 
 static void do_nothing(struct job *job, uint64_t first, uint64_t count, uint32_t unit)
@@ -306,10 +353,10 @@ static bool hand_over(struct hyrt_queue *queue)
     job->count = 1;
     job->is_ordered = false;
     job->goal = NULL;
-    queue->is_handing_over = true;
+    queue->job_kind = JOB_HANDS_OVER;
     if (pool_post(job))
         return true;
-    queue->is_handing_over = false;
+    queue->job_kind = JOB_IS_PACKET;
     return false;
 }
 
@@ -337,17 +384,16 @@ static bool run_packets(struct hyrt_queue *queue)
 
         union aql_packet packet = {.dispatch = slot->dispatch};
         queue->command = queue->commands[index & (ring->size - 1)];
-        atomic_store_explicit(&slot->header, AQL_INVALID, memory_order_relaxed);
-        atomic_store_explicit(&ring->read_index, index + 1, memory_order_release);
-        if (start_packet(queue, &packet, index)) {
+        queue_take_packet(queue);
+        if (start_packet(queue, &packet)) {
             wake_waiters(queue); /* to come and work */
             return false;
         }
-        retire_packet(queue);
+        queue_retire_packet(queue);
     }
 }
 
-static void process(struct hyrt_queue *queue)
+void queue_process(struct hyrt_queue *queue)
 {
     while (run_packets(queue)) {
         uint32_t quiet = OWNED;
@@ -368,7 +414,7 @@ void queue_doorbell(struct hyrt_queue *queue)
         continue;
     if (!state) {
         queue_retain(queue);
-        process(queue);
+        queue_process(queue);
     }
 }
 

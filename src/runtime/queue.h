@@ -1,6 +1,7 @@
 /* Between the hyrt_enqueue functions, which make commands, and the queue that runs them. */
 #pragma once
 
+#include "runtime/buffer.h"
 #include "runtime/device.h"
 
 /* A packet of our own making, with what must live until it is done. */
@@ -11,16 +12,18 @@ struct command {
     struct hyrt_executable *executable;
     void *printf_argument; /* where in the kernarg segment the printf buffer's address goes, or NULL */
     void *payload;
-    uint32_t buffer_count;
-    struct hyrt_buffer *buffers[];
+    uint32_t use_count;
+    bool uses_roaming;  /* any of its buffers may be elsewhere */
+    bool is_for_device; /* it needs them on the queue's GPU, not on the host */
+    struct use uses[];
 };
 
 /* A command with a zeroed packet, room for so many buffers, and a payload. NULL if memory ran out. */
 struct command *command_create(uint32_t buffer_limit, size_t payload_size, size_t payload_alignment);
 void command_destroy(struct command *command);
 
-/* Keeps the buffer alive, and returns its memory. */
-char *command_use(struct command *command, struct hyrt_buffer *buffer);
+/* Keeps the buffer alive, and has its bytes ready when the command starts. */
+struct use *command_use(struct command *command, const struct hyrt_use *part);
 
 /* Queues the command behind barriers for the task's dependencies. It takes over the command, which may be
  * NULL if there was no memory for it. */
@@ -44,6 +47,11 @@ bool dispatch_is_empty(const struct aql_dispatch *packet);
 /* Checks a dispatch packet against the agent and its kernel. */
 enum hyrt_status dispatch_check(const struct hyrt_agent *agent, const struct aql_dispatch *packet,
                                 struct diag *log);
+
+void launch_from_packet(struct launch *launch, const struct aql_dispatch *packet, uint64_t packet_id);
+
+/* What the kernel may do with the memory whose address is at that slot, in that argument. */
+unsigned argument_access(const struct kernel *kernel, const struct kernel_arg *formal, uint32_t slot);
 
 /* The job in hand, and for an agent dispatch its packet. */
 struct agent_job {

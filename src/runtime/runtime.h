@@ -145,6 +145,26 @@ void hyrt_buffer_release(struct hyrt_buffer *buffer); /* NULL is allowed */
 void *hyrt_buffer_memory(const struct hyrt_buffer *buffer);
 size_t hyrt_buffer_size(const struct hyrt_buffer *buffer);
 
+/* At first the host may touch a buffer's memory at any time, and it is right whenever no command that uses it
+ * is running. On a GPU that works on copies, that costs a comparison before each batch and a merge after it.
+ * A buffer that roams stays where it was last needed instead, and the host must fetch or move it.
+ *
+ * These two take a new buffer, which may be NULL, and return it. Publishing lets kernels be given its memory
+ * by address alone; if memory runs out, it releases the buffer and returns NULL. No buffer may have both. */
+struct hyrt_buffer *hyrt_buffer_let_roam(struct hyrt_buffer *buffer, bool has_contents);
+struct hyrt_buffer *hyrt_buffer_publish(struct hyrt_buffer *buffer);
+
+enum { HYRT_READ = 1, HYRT_WRITE = 2 /* alone: the old contents do not matter */ };
+
+struct hyrt_use {
+    struct hyrt_buffer *buffer;
+    size_t offset, size; /* a size of 0 is all the rest */
+    unsigned access;
+};
+
+/* Makes the bytes ready for the host, waiting for a device if need be. No command may be writing them. */
+enum hyrt_status hyrt_buffer_fetch(const struct hyrt_use *part, struct diag *log);
+
 /* ---- Compiling. ---- */
 
 struct hyrt_source {
@@ -181,19 +201,24 @@ struct hyrt_kernel {
     uint32_t wave_size;
     bool has_call_stack; /* it may need more than private_size */
     struct hyrt_executable *executable;
+    const char *refusal; /* NULL; or why the agent cannot run it, as lines of a log */
 };
+
+/* HYRT_BAD_PROGRAM, with the refusal, if it has one. */
+enum hyrt_status hyrt_kernel_check(const struct hyrt_kernel *kernel, struct diag *log);
 
 /* Whether a module is sound: HYRT_OK, HYRT_BAD_MODULE or HYRT_NO_MEMORY. */
 enum hyrt_status hyrt_module_check(const struct hyrt_module *module, struct diag *log);
 
 /* Links the modules and checks every kernel; code is generated at the first launch of each shape.
- * HYRT_BAD_MODULE, HYRT_BAD_PROGRAM or HYRT_NO_MEMORY. */
+ * A kernel that is beyond a GPU gets a warning and a `refusal`, unless all are: that is an error.
+ * HYRT_BAD_MODULE, HYRT_BAD_PROGRAM, HYRT_NO_MEMORY or HYRT_DEVICE_LOST. */
 enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const struct hyrt_module *modules,
                                         uint32_t module_count, struct hyrt_executable **executable,
                                         struct diag *log);
 
 /* HSA's way: each module is a program that was finalized by itself, and has its own functions. Variables
- * that none defines are imported: the caller writes their addresses into the data. */
+ * that none defines are imported: the caller binds them. The data is published. */
 struct hyrt_linking {
     BrigRound8_t rounding; /* for the modules that still leave it open */
     bool is_trial;         /* only check and measure: the executable gets no data, and cannot run */
@@ -212,6 +237,10 @@ const struct hsail_program *hyrt_executable_program(const struct hyrt_executable
 /* Those of its first module, or code object. */
 const struct code_settings *hyrt_executable_settings(const struct hyrt_executable *executable);
 void *hyrt_executable_data(const struct hyrt_executable *executable);
+
+/* Binds the imported variable at that offset of the data. HYRT_BAD_ARGUMENT if the agent cannot reach it. */
+enum hyrt_status hyrt_executable_import(struct hyrt_executable *executable, uint64_t offset,
+                                        const void *variable, struct diag *log);
 
 /* The bytes that its variables take. */
 size_t hyrt_executable_data_size(const struct hyrt_executable *executable);
@@ -268,6 +297,9 @@ struct hyrt_arg {
     struct hyrt_buffer *buffer;
     /* The value, of the argument's size; it is copied. NULL gives zeros, such as a null pointer. */
     const void *bytes;
+    /* A tensor has both: its bytes start with an address in the buffer, and it reaches only this part. */
+    size_t offset, size;
+    bool is_read_only; /* whatever the kernel seems to do */
     size_t group_size; /* ARG_GROUP, or a 32-bit ARG_VALUE of plain HSAIL: bytes to set aside */
 };
 
@@ -280,7 +312,8 @@ struct hyrt_range {
 
 /* Lays out the kernarg segment, hidden arguments and group memory; printf's output is written to
  * standard output before the task is done. HYRT_BAD_GRID, HYRT_BAD_GROUP, HYRT_OVER_LIMIT (group
- * memory), HYRT_BAD_ARGUMENT (a kernel of another agent) or HYRT_NO_MEMORY. */
+ * memory), HYRT_BAD_ARGUMENT (a kernel of another agent), HYRT_BAD_PROGRAM (a refused one) or HYRT_NO_MEMORY.
+ */
 enum hyrt_status hyrt_enqueue_kernel(struct hyrt_queue *queue, const struct hyrt_kernel *kernel,
                                      const struct hyrt_range *range, const struct hyrt_arg *args,
                                      struct hyrt_task *task, struct diag *log);
@@ -310,7 +343,16 @@ enum hyrt_status hyrt_enqueue_fill(struct hyrt_queue *queue, const struct hyrt_p
 enum hyrt_status hyrt_enqueue_call(struct hyrt_queue *queue, void (*function)(void *context), void *context,
                                    struct hyrt_task *task);
 
-/* Does nothing but be a task: a marker, a barrier, a map or an unmap. */
+/* Likewise, for one that uses buffers. */
+enum hyrt_status hyrt_enqueue_call_using(struct hyrt_queue *queue, void (*function)(void *context),
+                                         void *context, const struct hyrt_use *parts, uint32_t part_count,
+                                         struct hyrt_task *task);
+
+/* Makes the bytes ready on the host, as a map does, or else on the queue's agent. */
+enum hyrt_status hyrt_enqueue_move(struct hyrt_queue *queue, bool is_to_host, const struct hyrt_use *parts,
+                                   uint32_t part_count, struct hyrt_task *task);
+
+/* Does nothing but be a task: a marker, a barrier or an unmap. */
 enum hyrt_status hyrt_enqueue_marker(struct hyrt_queue *queue, struct hyrt_task *task);
 
 /* Works and waits until a task of this queue is done or, given NULL, until all that is queued so far

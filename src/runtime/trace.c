@@ -93,10 +93,9 @@ static void put_time(struct text *out, const char *key, uint64_t ns)
     text_printf(out, ",\"%s\":%ju.%03u", key, (uintmax_t)(ns / 1000), (unsigned)(ns % 1000));
 }
 
-void trace_span(uint64_t start, const struct hyrt_queue *queue, const char *category, const char *name)
+void trace_interval(uint64_t start, uint64_t end, const struct hyrt_queue *queue, const char *category,
+                    const char *name)
 {
-    if (!start)
-        return;
     /* Queues get numbers above any thread's. */
     unsigned track = queue ? 1U << 30 | (unsigned)((uintptr_t)queue >> 4 & 0xffffff) : (unsigned)gettid();
     struct text event = {0};
@@ -104,7 +103,13 @@ void trace_span(uint64_t start, const struct hyrt_queue *queue, const char *cate
                 track, category);
     put_json_string(&event, name);
     put_time(&event, "ts", start);
-    put_time(&event, "dur", hyrt_now() - start);
+    put_time(&event, "dur", end - start);
     text_puts(&event, "}");
     append(&event);
+}
+
+void trace_span(uint64_t start, const struct hyrt_queue *queue, const char *category, const char *name)
+{
+    if (start)
+        trace_interval(start, hyrt_now(), queue, category, name);
 }

@@ -1,4 +1,4 @@
-#include "device/fault.h"
+#include "runtime/device.h"
 
 #include "ir/lift.h"
 
@@ -12,8 +12,11 @@ static void describe(void *context)
 {
     struct inquiry *inquiry = context;
     struct dispatch *dispatch = inquiry->dispatch;
-    const struct ir_func *fn = ir_lift(&inquiry->arena, dispatch->kernel->face.executable->program,
-                                       dispatch->kernel->hsail, (struct lift_options){0}, &dispatch->log);
+    const struct hyrt_executable *executable = dispatch->kernel->face.executable;
+    struct lift_options options = {.wave_size = executable->agent->wave_size,
+                                   .schedules_itself = executable->agent->ops->gpu != NULL};
+    const struct ir_func *fn =
+        ir_lift(&inquiry->arena, executable->program, dispatch->kernel->hsail, options, &dispatch->log);
     if (fn)
         ir_describe_fault(fn->kernel, dispatch->launch.fault, &dispatch->log);
 }
