@@ -10,28 +10,7 @@
 #pragma once
 
 #include "finalize/gpu.h"
-#include "target/spirv/features.h"
-
-/* The ids of the specialization constants, which have 32 bits. A module need not have either. */
-enum {
-    SPIRV_CONSTANT_GROUP_ITEMS, /* only in a module for any shape; 1 by default */
-    SPIRV_CONSTANT_GROUP_SIZE,  /* bytes of the group segment; by default as in the options */
-};
-
-struct spirv_options {
-    struct spirv_features features;
-    unsigned wave_size; /* for a kernel that requires none; 0 for IR_DEFAULT_WAVE_SIZE */
-    struct gpu_shape shape;
-    uint32_t group_size; /* bytes, static and dynamic together; it counts as at least the static ones */
-    struct text *dump;   /* if not NULL, gets the IR */
-};
-
-struct spirv_code {
-    const uint32_t *words;
-    uint32_t word_count;
-    uint32_t shared_size;           /* bytes of Workgroup storage: the group segment, and our own */
-    const struct ir_kernel *kernel; /* for ir_describe_fault */
-};
+#include "target/spirv/spirv.h"
 
 /* Must run inside arena_try. False after an error, which names any feature that the kernel misses. */
 bool finalize_spirv(struct arena *arena, const struct hsail_program *program,
