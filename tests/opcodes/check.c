@@ -51,6 +51,39 @@ static void log_opcodes(const struct brig_module *module)
     fclose(log);
 }
 
+static void run_natively(struct job *job, const struct runner *runner)
+{
+    const struct kernel_check *kernel = &job->kernel;
+    for (enum cpu_target target = 0; target < CPU_TARGET_COUNT; target++) {
+        for (uint8_t lanes = 0; lanes <= 1 && host_runs(target); lanes++) {
+            const char *where =
+                arena_printf(&job->arena, "%s%s", target_name(target), lanes ? ", one lane" : "");
+            memset(kernel->output, 0xa5, kernel->output_size);
+            if (runner_execute(runner, kernel->launch, (struct cpu_setting){target, {lanes, lanes}}))
+                check_run(job, runner->program, where);
+        }
+    }
+}
+
+static void run_on_gpu(struct job *job, const struct runner *runner)
+{
+    const struct kernel_check *kernel = &job->kernel;
+    if (kernel->not_for_gpus) {
+        print_message("skipped: %s\n", kernel->not_for_gpus);
+        return;
+    }
+    struct region memory =
+        kernel->memory.size ? kernel->memory : (struct region){kernel->output, kernel->output_size};
+    memset(kernel->output, 0xa5, kernel->output_size);
+    enum gpu_result result = runner_launch_on_gpu(runner, kernel->launch, &memory, 1);
+    if (result == GPU_RAN)
+        check_run(job, runner->program, named_gpu()->id);
+    if (result == GPU_BEYOND_DEVICE) {
+        print_message("skipped %s: %s", kernel->name ? kernel->name : "a kernel", diag_string(&job->diag));
+        diag_free(&job->diag);
+    }
+}
+
 static void run_job(void *context)
 {
     struct job *job = context;
@@ -64,15 +97,10 @@ static void run_job(void *context)
     memset(kernel->output, 0xa5, kernel->output_size);
     if (runner_interpret(&runner, kernel->launch))
         check_run(job, runner.program, "interpreter");
-    for (enum cpu_target target = 0; target < CPU_TARGET_COUNT; target++) {
-        for (uint8_t lanes = 0; lanes <= 1 && host_runs(target); lanes++) {
-            const char *where =
-                arena_printf(&job->arena, "%s%s", target_name(target), lanes ? ", one lane" : "");
-            memset(kernel->output, 0xa5, kernel->output_size);
-            if (runner_execute(&runner, kernel->launch, (struct cpu_setting){target, {lanes, lanes}}))
-                check_run(job, runner.program, where);
-        }
-    }
+    if (gpu_is_named())
+        run_on_gpu(job, &runner);
+    else
+        run_natively(job, &runner);
     log_opcodes(runner.program->modules[0]);
 }
 
@@ -95,6 +123,7 @@ enum mode { MODE_VARYING, MODE_UNIFORM, MODE_CONSTANT, MODE_MIXED, MODE_COUNT };
 struct subject {
     const struct opcode_row *row;
     char opcode[64], types[MAX_OPERANDS + 1];
+    bool is_for_gpu;
     unsigned width, operand_count, case_count;
     uint64_t operands[MAX_CASES][MAX_OPERANDS];
     unsigned tildes[MAX_CASES];
@@ -209,6 +238,14 @@ static void write_code(struct text *out, const struct subject *subject)
     }
 }
 
+/* A driver takes long over each copy of the code. With more work-items than cases, one varying copy covers
+ * them all, and constants alone never reach the driver. */
+static bool is_tried(const struct subject *subject, unsigned slot, enum mode mode)
+{
+    bool has_constants = mode == MODE_MIXED && subject->operand_count > 2;
+    return !subject->is_for_gpu || has_constants || (mode == MODE_VARYING && slot == 0);
+}
+
 static void write_kernel(struct text *out, const struct subject *subject)
 {
     char type = subject->types[0];
@@ -224,6 +261,8 @@ static void write_kernel(struct text *out, const struct subject *subject)
                 ITEMS * 16, offsetof(struct subject, operands), offsetof(struct subject, scratch));
     for (unsigned k = 0; k < subject->case_count; k++) {
         for (enum mode mode = 0; mode < MODE_COUNT; mode++) {
+            if (!is_tried(subject, k, mode))
+                continue;
             for (unsigned i = 1; i < subject->operand_count; i++)
                 write_source(out, subject, k, mode, i);
             write_code(out, subject);
@@ -257,7 +296,8 @@ static unsigned check_subject(const void *context, const char *where)
         unsigned item = n % ITEMS, mode = n / ITEMS % MODE_COUNT, slot = n / ITEMS / MODE_COUNT;
         unsigned k = (slot + (mode == MODE_VARYING ? item : 0)) % subject->case_count;
         uint64_t found = subject->results[slot][mode][item] & low_bits(bits_of(type));
-        if (is_right(type, found, subject->operands[k][0], subject->tildes[k]))
+        if (!is_tried(subject, slot, mode) ||
+            is_right(type, found, subject->operands[k][0], subject->tildes[k]))
             continue;
         print_error("%s (%s, %s) of", subject->opcode, where, mode_names[mode]);
         for (unsigned i = 1; i < subject->operand_count; i++)
@@ -271,7 +311,10 @@ static unsigned check_subject(const void *context, const char *where)
 static unsigned check_opcode(const struct opcode_row *row, const char *opcode, unsigned width)
 {
     static struct subject subject;
-    subject = (struct subject){.row = row, .width = width, .operand_count = (unsigned)strlen(row->types)};
+    subject = (struct subject){.row = row,
+                               .is_for_gpu = gpu_is_named(),
+                               .width = width,
+                               .operand_count = (unsigned)strlen(row->types)};
     for (char *to = subject.opcode; *opcode && *opcode != ' '; opcode++)
         to += *opcode == '#' ? sprintf(to, "%u", width) : sprintf(to, "%c", *opcode);
     for (unsigned i = 0; i < subject.operand_count; i++) {
@@ -287,6 +330,8 @@ static unsigned check_opcode(const struct opcode_row *row, const char *opcode, u
         .kernarg = arguments, .grid = {ITEMS, 1, 1}, .group = {ITEMS, 1, 1}, .dimensions = 1};
     unsigned faults = run_everywhere((struct kernel_check){.text = text_string(&text),
                                                            .launch = launch,
+                                                           .name = subject.opcode,
+                                                           .memory = {&subject, sizeof subject},
                                                            .output = subject.results,
                                                            .output_size = sizeof subject.results,
                                                            .check = check_subject,

@@ -1,8 +1,8 @@
 /* Checks instructions against values worked out from the HSA Programmer's Reference Manual, on the
- * interpreter and on each instruction set of this processor. */
+ * interpreter and on each instruction set of this processor or, if HALYARD_DEVICE names one, on a GPU. */
 #pragma once
 
-#include "random/runner.h"
+#include "random/gpu_runner.h"
 #include "unit.h"
 
 /* In `opcodes` and `code`, # stands for 32 and then for 64.
@@ -41,11 +41,14 @@ void check_table(void **state);
     }
 
 struct kernel_check {
+    const char *name; /* for the message if it is skipped; or NULL */
     const char *text;
     struct launch launch;
     uint32_t first_item; /* as in struct runner */
     void *output;        /* is filled with a pattern before each run */
     size_t output_size;
+    struct region memory;     /* that holds the output and all else that it reaches; by default, the output */
+    const char *not_for_gpus; /* NULL, or why */
     /* If not NULL, is called after each run, with the place where it ran. Returns the number of wrong
      * results. */
     unsigned (*check)(const void *context, const char *where);

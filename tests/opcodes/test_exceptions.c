@@ -63,6 +63,7 @@ static void a_wavefront_shares_its_flags(void **state)
                     examples[i].code);
         faults += run_everywhere((struct kernel_check){.text = text_string(&text),
                                                        .launch = launch,
+                                                       .name = examples[i].code,
                                                        .output = output,
                                                        .output_size = sizeof output,
                                                        .check = check_flags,

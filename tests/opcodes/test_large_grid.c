@@ -53,6 +53,7 @@ static unsigned run_window(const char *id_code, uint32_t grid, uint32_t group)
         .text = text_string(&text),
         .launch = {.kernarg = arguments, .grid = {grid, 1, 1}, .group = {group, 1, 1}, .dimensions = 1},
         .first_item = first,
+        .not_for_gpus = "a GPU would run all the billions of work-items before these",
         .output = output,
         .output_size = sizeof output,
         .check = check_window,

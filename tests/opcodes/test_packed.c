@@ -130,6 +130,8 @@ static unsigned run_trial(void)
         .kernarg = arguments, .grid = {CASES, 1, 1}, .group = {CASES, 1, 1}, .dimensions = 1};
     unsigned faults = run_everywhere((struct kernel_check){.text = text_string(&text),
                                                            .launch = launch,
+                                                           .name = trial.opcode,
+                                                           .memory = {&trial, sizeof trial},
                                                            .output = trial.found,
                                                            .output_size = sizeof trial.found,
                                                            .check = check});

@@ -145,6 +145,7 @@ static void check_program(void **state)
         .kernarg = arguments, .grid = {ITEMS, 1, 1}, .group = {GROUP, 1, 1}, .dimensions = 1};
     unsigned faults = run_everywhere((struct kernel_check){.text = text_string(&text),
                                                            .launch = launch,
+                                                           .name = program->path,
                                                            .output = output,
                                                            .output_size = sizeof output,
                                                            .check = check_answers,

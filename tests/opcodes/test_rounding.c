@@ -255,6 +255,8 @@ static unsigned run_trial(void)
                             .dimensions = 1};
     unsigned faults = run_everywhere((struct kernel_check){.text = text_string(&text),
                                                            .launch = launch,
+                                                           .name = trial.opcode,
+                                                           .memory = {&trial, sizeof trial},
                                                            .output = trial.found,
                                                            .output_size = sizeof trial.found,
                                                            .check = check});

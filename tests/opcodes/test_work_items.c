@@ -156,6 +156,7 @@ static void each_work_item_gets_its_own_answer(void **state)
                     codes[query]);
         faults += run_everywhere((struct kernel_check){.text = text_string(&text),
                                                        .launch = launch,
+                                                       .name = codes[query],
                                                        .output = output,
                                                        .output_size = sizeof output,
                                                        .check = check_query,

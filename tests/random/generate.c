@@ -392,10 +392,14 @@ static const char *write_module(struct generator *g)
     return without_unused_labels(g, join(g, take_text(g), code));
 }
 
-struct random_kernel generate_kernel(struct arena *arena, uint64_t seed, const bool *dropped)
+struct random_kernel generate_kernel(struct arena *arena, uint64_t seed, const bool *dropped, bool is_for_gpu)
 {
     struct text out = {0};
-    struct generator g = {.arena = arena, .state = next_random(&seed), .dropped = dropped, .out = &out};
+    struct generator g = {.arena = arena,
+                          .state = next_random(&seed),
+                          .dropped = dropped,
+                          .is_for_gpu = is_for_gpu,
+                          .out = &out};
 
     choose_features(&g);
     choose_launch(&g);

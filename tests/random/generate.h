@@ -44,8 +44,9 @@ struct random_kernel {
 };
 
 /* A kernel is made of numbered parts, and stays well defined without any of them. `dropped` has
- * MAX_PARTS flags. */
-struct random_kernel generate_kernel(struct arena *arena, uint64_t seed, const bool *dropped);
+ * MAX_PARTS flags. One that is for a GPU reads none of the input's repetitions. */
+struct random_kernel generate_kernel(struct arena *arena, uint64_t seed, const bool *dropped,
+                                     bool is_for_gpu);
 
 /* SplitMix64. */
 static inline uint64_t next_random(uint64_t *state)

@@ -132,6 +132,7 @@ struct generator {
     struct arena *arena;
     uint64_t state;
     const bool *dropped;
+    bool is_for_gpu;
     struct random_kernel kernel;
     unsigned features;
     uint32_t item_count, group_item_count;

@@ -158,6 +158,9 @@ static void load_across_wrap(struct generator *g, struct index index)
     for (unsigned i = 0; i < fields; i++) {
         const char *address = temporary(g, 64), *value = temporary(g, 32);
         emit_code(g, "add_u32 <u>, %s, %u; cvt_~64_~32 %s, <u>", first, i, address);
+        if (g->is_for_gpu)
+            emit_code(g, "and_b64 %s, %s, %u; sub_u64 %s, %s, %" PRId64, address, address,
+                      INPUT_SIZE / size - 1, address, address, middle);
         emit_code(g, "mad_u64 %s, %s, %u, %s", address, address, size, pointer);
         emit_code(g, "ld_global_align(%u)_u%u %s, %s", size, size * 8, value,
                   bracketed(g, NULL, address, middle * size));

@@ -1,5 +1,5 @@
-/* Compares native code with the interpreter on random kernels. Trials run in a child process, so that a
- * crash or a hang is one more verdict. */
+/* Compares native code, or a GPU, with the interpreter on random kernels. Trials run in a child process, so
+ * that a crash or a hang is one more verdict. */
 #include "trial.h"
 
 #include "base/file.h"
@@ -25,7 +25,8 @@ static const char usage[] =
     "  --text FILE                 run this text, with the seed's launch and arguments\n"
     "  --dump                      print the IR after each stage\n"
     "  --patience SECONDS          of processor time before a kernel counts as hung; by default 20\n"
-    "  --no-fork                   run in this process, for a debugger\n";
+    "  --no-fork                   run in this process, for a debugger\n"
+    "If HALYARD_DEVICE names a GPU, the kernels run there instead of as native code.\n";
 
 enum { EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
@@ -35,6 +36,7 @@ struct options {
     long patience;
     bool prints, shrinks, stays_in_process;
     struct outcome *shared; /* with the child */
+    uint64_t *skip_count;   /* likewise */
 };
 
 static void run_trials(const struct options *options, struct trial trial, uint64_t end)
@@ -43,6 +45,12 @@ static void run_trials(const struct options *options, struct trial trial, uint64
         struct itimerval limit = {.it_value.tv_sec = options->stays_in_process ? 0 : options->patience};
         setitimer(ITIMER_PROF, &limit, NULL);
         run_trial(&trial, options->shared);
+        if (options->shared->verdict == VERDICT_SKIPPED) {
+            printf("// seed %" PRIu64 " is skipped: %s", trial.seed, options->shared->detail);
+            (void)fflush(stdout);
+            ++*options->skip_count;
+            options->shared->verdict = VERDICT_AGREES;
+        }
         if (options->shared->verdict != VERDICT_AGREES)
             return;
     }
@@ -81,7 +89,8 @@ static struct outcome first_failure(const struct options *options, struct trial 
 static void report(const struct outcome *outcome)
 {
     static const char *const verdicts[] = {"agrees", "differs", "is refused", "crashes", "hangs"};
-    static const char *const stages[] = {"in the generator", "while building", "on the interpreter"};
+    static const char *const stages[] = {"in the generator", "while building", "on the interpreter",
+                                         "on the GPU"};
     printf("seed %" PRIu64 " %s ", outcome->seed, verdicts[outcome->verdict]);
     if (outcome->stage == STAGE_NATIVE)
         printf("with --target %s --width %s", target_name((enum cpu_target)outcome->target),
@@ -101,7 +110,7 @@ struct rendering {
 static void render_in_arena(void *context)
 {
     struct rendering *r = context;
-    r->kernel = generate_kernel(&r->arena, r->trial->seed, r->trial->dropped);
+    r->kernel = generate_kernel(&r->arena, r->trial->seed, r->trial->dropped, gpu_is_named());
     const uint32_t *grid = r->kernel.launch.grid, *group = r->kernel.launch.group;
     const uint32_t *known = r->kernel.arguments.known;
     const uint64_t *offset = r->kernel.arguments.global_offset;
@@ -175,6 +184,10 @@ static int run_all(const struct options *options)
     }
     printf("%s%" PRIu64 " of %" PRIu64 " kernels failed\n", options->shrinks ? "// " : "", failures,
            options->count);
+    if (*options->skip_count)
+        printf("// %" PRIu64 " were beyond the device\n", *options->skip_count);
+    if (!failures && *options->skip_count == options->count)
+        return EXIT_SKIPPED;
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -244,6 +257,11 @@ static bool read_command_line(struct options *options, int argc, char **argv)
            read_number(argv[optind], &options->trial.seed) && !(options->shrinks && options->trial.text);
 }
 
+static void *map_shared(size_t size)
+{
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+}
+
 int main(int argc, char **argv)
 {
     static const bool nothing_dropped[MAX_PARTS];
@@ -257,13 +275,13 @@ int main(int argc, char **argv)
     }
     if (options.prints)
         return print_all(&options);
-    if (!options.trial.targets) {
+    if (!options.trial.targets && !gpu_is_named()) {
         puts("skipped: this processor has none of the instruction sets");
         return EXIT_SKIPPED;
     }
-    options.shared =
-        mmap(NULL, sizeof *options.shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (options.shared == MAP_FAILED || !prepare_trials()) {
+    options.shared = map_shared(sizeof *options.shared);
+    options.skip_count = map_shared(sizeof *options.skip_count);
+    if (options.shared == MAP_FAILED || options.skip_count == MAP_FAILED || !prepare_trials()) {
         perror("random_kernels: cannot map the buffers");
         return EXIT_FAILURE;
     }

@@ -56,14 +56,14 @@ bool host_runs(enum cpu_target target)
 bool runner_build(struct runner *runner, const char *text)
 {
     const struct brig_module **module = ARENA_NEW(runner->arena, const struct brig_module *);
+    runner->text = text;
     *module = hsail_assemble(runner->arena, "kernel.hsail", text, strlen(text), runner->diag);
     runner->program = *module ? hsail_link(runner->arena, module, 1, runner->diag) : NULL;
     return runner->program && finalize_survey(runner->arena, runner->program, runner->program->kernels,
                                               &runner->survey, runner->diag);
 }
 
-/* The caller unmaps the program's data. */
-static struct fenced_memory complete_launch(const struct runner *runner, struct launch *launch)
+struct fenced_memory runner_complete_launch(const struct runner *runner, struct launch *launch)
 {
     struct fenced_memory data = fenced_map(runner->program->data_size);
     hsail_write_data(runner->program, data.bytes, (uintptr_t)data.bytes);
@@ -79,10 +79,10 @@ static struct fenced_memory complete_launch(const struct runner *runner, struct 
 bool runner_interpret(const struct runner *runner, struct launch launch)
 {
     const struct ir_func *fn = ir_lift(runner->arena, runner->program, runner->program->kernels,
-                                       (struct lift_options){0}, runner->diag);
+                                       (struct lift_options){.wave_size = runner->wave_size}, runner->diag);
     if (!fn)
         return false;
-    struct fenced_memory data = complete_launch(runner, &launch);
+    struct fenced_memory data = runner_complete_launch(runner, &launch);
     uint64_t count = (uint64_t)launch.group_count[0] * launch.group_count[1] * launch.group_count[2];
     uint64_t first = runner->first_item / launch.group[0];
     bool has_run = interp_run_groups(fn, &launch, 0, first, count - first);
@@ -166,7 +166,7 @@ static bool run_row(struct execution *run, uint32_t y, uint32_t z)
 
 bool runner_execute(const struct runner *runner, struct launch launch, struct cpu_setting setting)
 {
-    struct fenced_memory data = complete_launch(runner, &launch);
+    struct fenced_memory data = runner_complete_launch(runner, &launch);
     launch.cache_size = setting.width.slices > 1; /* with so small a cache, every output is streamed */
     struct execution run = {.runner = runner, .launch = launch, .target = setting.target};
     run.whole = finalize_shape(&runner->survey, &launch, setting.width);

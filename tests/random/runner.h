@@ -10,6 +10,8 @@ struct runner {
     struct text *dump;   /* if not NULL, gets the IR after each stage */
     uint32_t first_item; /* in a grid of one dimension, those before it need not run */
     uint64_t *fault;     /* if not NULL, gets the launch's */
+    unsigned wave_size;  /* on the interpreter and on a GPU; 0 for the default */
+    const char *text;
     const struct hsail_program *program;
     struct kernel_survey survey;
 };
@@ -34,6 +36,9 @@ uint8_t target_lanes(enum cpu_target target);
 
 /* Takes the module's first kernel. */
 bool runner_build(struct runner *runner, const char *text);
+
+/* Fills in the rest of a launch. The caller unmaps the program's data. */
+struct fenced_memory runner_complete_launch(const struct runner *runner, struct launch *launch);
 
 /* Of the launch, these need kernarg, grid, group, dimensions and group_size. */
 bool runner_interpret(const struct runner *runner, struct launch launch);

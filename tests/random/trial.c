@@ -54,7 +54,8 @@ bool prepare_trials(void)
         if (mprotect(input_window(i), INPUT_SIZE, PROT_READ | PROT_WRITE))
             return false;
         fill_randomly(input_window(i), INPUT_SIZE, i);
-        mprotect(input_window(i), INPUT_SIZE, PROT_READ);
+        if (!gpu_is_named()) /* which may import only what it can write */
+            mprotect(input_window(i), INPUT_SIZE, PROT_READ);
     }
     for (unsigned i = 0; i < OUTPUT_COUNT; i++)
         output_areas[i] = fenced_map(MAX_OUTPUT_SIZE);
@@ -137,6 +138,39 @@ static bool output_agrees(const struct session *s, unsigned number)
     return true;
 }
 
+static void reset_outputs(const struct session *s)
+{
+    for (unsigned i = 0; i < OUTPUT_COUNT; i++)
+        memcpy(s->watched[i].bytes, s->watched[i].initial, s->watched[i].size);
+}
+
+static enum verdict compare_outputs(const struct session *s)
+{
+    for (unsigned i = 0; i < OUTPUT_COUNT; i++)
+        if (!output_agrees(s, i))
+            return VERDICT_DIFFERS;
+    return VERDICT_AGREES;
+}
+
+/* Mostly the device's own; the others are emulated, or share a sub-group. */
+static unsigned gpu_wave_size(uint64_t seed)
+{
+    return seed % 2 ? named_gpu()->wave_size : 8U << seed / 2 % 4;
+}
+
+static enum verdict try_gpu(struct session *s, const struct runner *runner)
+{
+    struct region regions[OUTPUT_COUNT + 1] = {[OUTPUT_COUNT] = {input_window(0), INPUT_SIZE}};
+    for (unsigned i = 0; i < OUTPUT_COUNT; i++)
+        regions[i] = (struct region){s->watched[i].bytes, s->watched[i].size};
+    s->outcome->stage = STAGE_GPU;
+    reset_outputs(s);
+    enum gpu_result result = runner_launch_on_gpu(runner, s->kernel.launch, regions, COUNT_OF(regions));
+    if (result == GPU_RAN)
+        return compare_outputs(s);
+    return result == GPU_BEYOND_DEVICE ? VERDICT_SKIPPED : VERDICT_REFUSED;
+}
+
 static enum verdict try_setting(struct session *s, const struct runner *runner, unsigned target,
                                 unsigned width)
 {
@@ -149,14 +183,8 @@ static enum verdict try_setting(struct session *s, const struct runner *runner, 
     s->outcome->target = target;
     s->outcome->width = width;
 
-    for (unsigned i = 0; i < OUTPUT_COUNT; i++)
-        memcpy(s->watched[i].bytes, s->watched[i].initial, s->watched[i].size);
-    if (!runner_execute(runner, s->kernel.launch, setting))
-        return VERDICT_REFUSED;
-    for (unsigned i = 0; i < OUTPUT_COUNT; i++)
-        if (!output_agrees(s, i))
-            return VERDICT_DIFFERS;
-    return VERDICT_AGREES;
+    reset_outputs(s);
+    return runner_execute(runner, s->kernel.launch, setting) ? compare_outputs(s) : VERDICT_REFUSED;
 }
 
 static unsigned widths_to_try(const struct trial *trial, unsigned target)
@@ -171,7 +199,8 @@ static enum verdict judge(struct session *s)
     struct random_kernel *kernel = &s->kernel;
     struct runner runner = {.arena = &s->arena, .diag = &s->diag, .dump = trial->dumps ? &s->dump : NULL};
 
-    *kernel = generate_kernel(&s->arena, trial->seed, trial->dropped);
+    *kernel = generate_kernel(&s->arena, trial->seed, trial->dropped, gpu_is_named());
+    runner.wave_size = gpu_is_named() ? gpu_wave_size(trial->seed) : 0;
     s->outcome->stage = STAGE_BUILD;
     if (!runner_build(&runner, trial->text ? trial->text : kernel->text))
         return VERDICT_REFUSED;
@@ -188,6 +217,8 @@ static enum verdict judge(struct session *s)
     for (unsigned i = 0; i < OUTPUT_COUNT; i++)
         s->watched[i].expected = arena_copy(&s->arena, s->watched[i].bytes, s->watched[i].size);
 
+    if (gpu_is_named())
+        return try_gpu(s, &runner);
     enum verdict verdict = VERDICT_AGREES;
     for (unsigned target = 0; target < CPU_TARGET_COUNT; target++)
         for (unsigned width = 0; width < WIDTH_COUNT && verdict == VERDICT_AGREES; width++)
@@ -230,7 +261,7 @@ void run_trial(const struct trial *trial, struct outcome *outcome)
         outcome->verdict = VERDICT_REFUSED;
         diag_error(&s.diag, NO_LOC, "out of memory");
     }
-    if (outcome->verdict == VERDICT_REFUSED)
+    if (outcome->verdict == VERDICT_REFUSED || outcome->verdict == VERDICT_SKIPPED)
         (void)snprintf(outcome->detail, sizeof outcome->detail, "%s", diag_string(&s.diag));
     if (trial->dumps)
         print_dump();

@@ -1,8 +1,8 @@
-/* One random kernel, run on the interpreter and then natively, with the outputs compared. */
+/* One random kernel, run on the interpreter and then natively or on a GPU, with the outputs compared. */
 #pragma once
 
 #include "generate.h"
-#include "runner.h"
+#include "gpu_runner.h"
 
 enum { WIDTH_COUNT = 6 };
 
@@ -16,8 +16,15 @@ struct trial {
     bool dumps;
 };
 
-enum verdict { VERDICT_AGREES, VERDICT_DIFFERS, VERDICT_REFUSED, VERDICT_CRASHES, VERDICT_HANGS };
-enum stage { STAGE_GENERATE, STAGE_BUILD, STAGE_INTERPRET, STAGE_NATIVE };
+enum verdict {
+    VERDICT_AGREES,
+    VERDICT_DIFFERS,
+    VERDICT_REFUSED,
+    VERDICT_CRASHES,
+    VERDICT_HANGS,
+    VERDICT_SKIPPED
+};
+enum stage { STAGE_GENERATE, STAGE_BUILD, STAGE_INTERPRET, STAGE_GPU, STAGE_NATIVE };
 
 /* Always up to date, so that it tells where a process died. */
 struct outcome {
