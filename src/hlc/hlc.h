@@ -47,6 +47,8 @@ struct options {
     bool emits_text;
     bool has_uniform_groups; /* the user promises so */
     bool is_object;          /* other modules will be linked with this one */
+    bool allows_draft;       /* clang's bitcode may stand for an object with many functions */
+    bool reads_draft;        /* the input is that bitcode */
     VEC(struct header) headers;
     const char *overlay; /* the option that shows them to clang; NULL if there are none */
     const struct language *language;

@@ -1,4 +1,5 @@
-/* halyard-hlc [--name FILE] [--emit brig|hsail] [--as program|object] [--header SIZE:NAME]... -- OPTIONS...
+/* halyard-hlc [--name FILE] [--emit brig|hsail] [--as program|object] [--draft allowed|input]
+ *             [--header SIZE:NAME]... -- OPTIONS...
  *
  * Reads OpenCL C on standard input, followed by the text of each header. Writes the module to standard
  * output, the log to standard error, and the paths of included files to descriptor 3 if that is open.
@@ -8,12 +9,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { INCLUDES_DESCRIPTOR = 3 };
+enum { INCLUDES_DESCRIPTOR = 3, DRAFT_FUNCTIONS = 64 };
 enum status { STATUS_OK, STATUS_FAILED, STATUS_BAD_OPTION };
 
 struct run {
@@ -37,18 +40,51 @@ static bool read_source(struct run *run)
     return true;
 }
 
-static bool compile(struct run *run)
+static bool read_draft(struct run *run)
+{
+    LLVMMemoryBufferRef bitcode =
+        LLVMCreateMemoryBufferWithMemoryRange(run->source.chars, run->source.length, "draft", false);
+    return !LLVMParseBitcodeInContext2(run->hlc.context, bitcode, &run->hlc.module) ||
+           diag_error(&run->hlc.diag, NO_LOC, "the draft is damaged");
+}
+
+static bool read_module(struct run *run)
 {
     struct hlc *hlc = &run->hlc;
     struct clang_job job;
+    bool needs_clang = !hlc->options.reads_draft;
 
     hlc->include_folder = beside_program(hlc, "include");
-    if (!read_source(run) || !take_headers(hlc, &run->source) || !clang_start(hlc, &run->source, &job))
+    if (!read_source(run) || !take_headers(hlc, &run->source) ||
+        (needs_clang && !clang_start(hlc, &run->source, &job)))
         return false;
     hlc->context = LLVMContextCreate();
     hlc->builder = LLVMCreateBuilderInContext(hlc->context);
     bool has_libraries = open_libraries(hlc); /* while clang works */
-    if (!clang_finish(hlc, &job, &run->includes) || !has_libraries || !open_half_library(hlc))
+    return (needs_clang ? clang_finish(hlc, &job, &run->includes) : read_draft(run)) && has_libraries;
+}
+
+/* Kernels that come with many functions are likely to be linked alone, and to use few of them. */
+static bool is_better_as_draft(const struct hlc *hlc)
+{
+    unsigned kernels = 0, functions = 0;
+    FOR_EACH_FUNCTION (function, hlc->module) {
+        kernels += is_kernel(function);
+        functions += !LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage;
+    }
+    return hlc->options.allows_draft && kernels && functions - kernels >= DRAFT_FUNCTIONS;
+}
+
+static bool write_draft(struct hlc *hlc)
+{
+    return LLVMWriteBitcodeToFD(hlc->module, STDOUT_FILENO, false, false) == 0 ||
+           diag_error(&hlc->diag, NO_LOC, "cannot write the draft");
+}
+
+static bool compile(struct run *run)
+{
+    struct hlc *hlc = &run->hlc;
+    if (!open_half_library(hlc))
         return false;
     if (hlc->options.is_object)
         find_exports(hlc);
@@ -87,7 +123,8 @@ static void work(void *context)
 
     if (!parse_options(&run->hlc, run->argc, run->argv))
         run->status = STATUS_BAD_OPTION;
-    else if (compile(run) && write_output(run))
+    else if (read_module(run) &&
+             (is_better_as_draft(&run->hlc) ? write_draft(&run->hlc) : compile(run) && write_output(run)))
         run->status = STATUS_OK;
 }
 

@@ -110,6 +110,10 @@ static bool parse_own_option(struct hlc *hlc, const char *option, const char *va
         return choose(value, "brig", "hsail", &hlc->options.emits_text);
     if (strcmp(option, "--as") == 0)
         return choose(value, "program", "object", &hlc->options.is_object);
+    if (strcmp(option, "--draft") == 0) {
+        hlc->options.allows_draft = strcmp(value, "allowed") == 0;
+        return choose(value, "allowed", "input", &hlc->options.reads_draft);
+    }
     if (strcmp(option, "--header") == 0)
         return add_header(hlc, value);
     hlc->options.name = value;
@@ -125,6 +129,6 @@ bool parse_options(struct hlc *hlc, int argc, char **argv)
         if (next + 1 == argc || !parse_own_option(hlc, argv[next], argv[next + 1]))
             return diag_error(&hlc->diag, NO_LOC,
                               "usage: halyard-hlc [--name FILE] [--emit brig|hsail] [--as program|object] "
-                              "[--header SIZE:NAME]... -- BUILD-OPTIONS... <SOURCE");
+                              "[--draft allowed|input] [--header SIZE:NAME]... -- BUILD-OPTIONS... <SOURCE");
     return parse_build_options(hlc, argv + MIN(next + 1, argc), argv + argc);
 }

@@ -71,7 +71,8 @@ static bool make_key(const struct hyrt_source *source, const struct text *option
         cache_key(options->chars, options->length),
         cache_key(here, strlen(here)),
         cache_key(HALYARD_VERSION, sizeof HALYARD_VERSION),
-        {.low = compiler_stamp(), .high = source->is_object},
+        {.low = compiler_stamp(),
+         .high = source->is_object | source->allows_draft << 1 | source->is_draft << 2},
     };
     *key = cache_key(parts, sizeof parts);
     return true;

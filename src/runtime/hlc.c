@@ -96,6 +96,8 @@ static int start(pid_t *child, const char *path, const struct hyrt_source *sourc
 {
     struct text words = {0};
     text_printf(&words, "%s%c--as%c%s%c", path, 0, 0, source->is_object ? "object" : "program", 0);
+    if (source->allows_draft || source->is_draft)
+        text_printf(&words, "--draft%c%s%c", 0, source->is_draft ? "input" : "allowed", 0);
     if (source->name)
         text_printf(&words, "--name%c%s%c", 0, source->name, 0);
     for (uint32_t i = 0; i < source->header_count; i++)
@@ -123,9 +125,11 @@ static void read_back(int fd, struct text *contents)
             contents->failed = true;
 }
 
-static bool is_whole_brig(const struct text *brig)
+static bool is_whole_module(const struct text *brig)
 {
     struct BrigModuleHeader header;
+    if (hyrt_is_draft(brig->chars, brig->length))
+        return true; /* it tells no size, but reading it will show if it is cut short */
     if (brig->length < sizeof header)
         return false;
     memcpy(&header, brig->chars, sizeof header);
@@ -136,7 +140,7 @@ static bool is_whole_brig(const struct text *brig)
 static int guess_exit_status(const struct hlc_result *result)
 {
     const char *log = text_string(&result->log);
-    if (is_whole_brig(&result->brig))
+    if (is_whole_module(&result->brig))
         return 0;
     if (!strstr(log, "error: ") || strstr(log, "Stack dump"))
         return -1;
@@ -161,7 +165,7 @@ static enum hyrt_status collect(pid_t child, const int fds[FD_COUNT], struct hlc
         return HYRT_NO_COMPILER;
     }
     int exit_status = waited < 0 ? guess_exit_status(result) : WEXITSTATUS(ending);
-    if (exit_status == 0 && is_whole_brig(&result->brig))
+    if (exit_status == 0 && is_whole_module(&result->brig))
         return HYRT_OK;
     if (exit_status == EXIT_BAD_SOURCE && result->log.length)
         return HYRT_BAD_SOURCE;

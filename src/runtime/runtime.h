@@ -175,6 +175,8 @@ struct hyrt_source {
     const char *const *arguments; /* NULL, or more of them, one to a string, up to a NULL */
     struct text *includes; /* if not NULL, gets the included paths, one to a line; the cache is not used */
     bool is_object;        /* it will be linked with others, whose functions and variables it may use */
+    bool allows_draft;     /* a large object may come out as a draft: checked, but not yet BRIG */
+    bool is_draft;         /* `text` is one, and the options are those that it was made with */
     const struct hyrt_source *headers; /* an #include finds these first, by name; the cache is not used */
     uint32_t header_count;
 };
@@ -182,6 +184,11 @@ struct hyrt_source {
 /* OpenCL C to BRIG, which is appended to `brig`, through the disk cache. The log gets warnings too.
  * HYRT_BAD_SOURCE, HYRT_BAD_OPTION, HYRT_NO_COMPILER or HYRT_NO_MEMORY. */
 enum hyrt_status hyrt_compile(const struct hyrt_source *source, struct text *brig, struct diag *log);
+
+static inline bool hyrt_is_draft(const void *bytes, size_t size)
+{
+    return size >= 4 && memcmp(bytes, "BC\xc0\xde", 4) == 0; /* LLVM's bitcode */
+}
 
 /* ---- Executables: linked modules, ready to run on one agent. Counted, like buffers. ---- */
 

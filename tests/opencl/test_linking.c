@@ -1,6 +1,8 @@
 /* Separate compilation: objects, libraries, embedded headers, and what crosses from one module to another. */
 #include "fixture.h"
 
+#include <stdio.h>
+
 static cl_program compiled(const char *source, const char *options)
 {
     cl_program program = new_program(source);
@@ -198,6 +200,31 @@ static void objects_may_call_each_other_in_a_circle(void **state)
     assert_int_equal(result_of(linked(NULL, compiled(first, NULL), compiled(second, NULL))), 55);
 }
 
+/* A kernel that gives 42 + `tail`, among a hundred functions of which it uses two. */
+static cl_program large_object(const char *tail)
+{
+    char source[8192] = "int f(int);";
+    for (int i = 0; i < 100; i++)
+        snprintf(source + strlen(source), 64, "int add%d(int x) { return x + %d; }", i, i);
+    snprintf(source + strlen(source), 256, "kernel void k(global int *p) { *p = add40(add2(ZERO)) + %s; }",
+             tail);
+    return compiled(source, "-DZERO=0");
+}
+
+static void a_large_object_links_in_every_way(void **state)
+{
+    assert_int_equal(result_of(linked(NULL, large_object("0"), NULL)), 42);
+    cl_program other = compiled("int add7(int); int f(int x) { return add7(x); }", NULL);
+    assert_int_equal(result_of(linked(NULL, large_object("f(1)"), other)), 50);
+    assert_int_equal(result_of(linked(NULL, linked("-create-library", large_object("1"), NULL), NULL)), 43);
+    cl_program stored = reloaded(large_object("2"), CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+    assert_int_equal(result_of(linked(NULL, stored, NULL)), 44);
+
+    cl_program failed = link_with_status(NULL, large_object("f(1)"), NULL, CL_LINK_PROGRAM_FAILURE);
+    assert_non_null(strstr(QUERY_STRING(clGetProgramBuildInfo, failed, device, CL_PROGRAM_BUILD_LOG), "'f'"));
+    OK(clReleaseProgram(failed));
+}
+
 static void wrong_calls_get_the_standard_errors(void **state)
 {
     cl_program source = new_program(callee), program = linked(NULL, compiled(callee, NULL), NULL);
@@ -224,6 +251,7 @@ int main(void)
         cmocka_unit_test(embedded_headers_are_found_by_name),
         cmocka_unit_test(a_failed_link_says_why),
         cmocka_unit_test(objects_may_call_each_other_in_a_circle),
+        cmocka_unit_test(a_large_object_links_in_every_way),
         cmocka_unit_test(wrong_calls_get_the_standard_errors),
     };
     return RUN_TESTS(tests);

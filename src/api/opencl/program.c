@@ -2,6 +2,7 @@
 #include "api/opencl/program.h"
 
 #include "api/opencl/program_binary.h"
+#include "api/opencl/program_draft.h"
 
 static void destroy_program(void *handle)
 {
@@ -209,6 +210,10 @@ cl_int icdGetProgramInfo(cl_program program, cl_program_info name, size_t capaci
 {
     if (!object_is(program, OBJECT_PROGRAM))
         return CL_INVALID_PROGRAM;
+    bool shows_binaries = name == CL_PROGRAM_BINARY_SIZES || name == CL_PROGRAM_BINARIES;
+    for (cl_uint i = 0; shows_binaries && i < program->context->device_count; i++)
+        if (finish_draft(program, i, NULL))
+            return CL_OUT_OF_RESOURCES;
     pthread_mutex_lock(&program->lock);
     cl_int error = answer_about_program((struct query){capacity, value, size}, name, program);
     pthread_mutex_unlock(&program->lock);

@@ -2,6 +2,7 @@
  * or the new. */
 #include "api/opencl/program.h"
 #include "api/opencl/program_binary.h"
+#include "api/opencl/program_draft.h"
 
 typedef void program_notify(cl_program program, void *data);
 
@@ -192,7 +193,7 @@ cl_int icdCompileProgram(cl_program program, cl_uint count, const cl_device_id *
 
     struct hyrt_source source = source_of(program, SOURCE_NAME, options);
     struct hyrt_source *headers = calloc(MAX(header_count, 1), sizeof *headers);
-    source.is_object = true;
+    source.is_object = source.allows_draft = true;
     source.headers = headers;
     source.header_count = header_count;
     cl_int error =
@@ -275,12 +276,22 @@ static cl_int bundle_inputs(const struct link *link, cl_uint index, struct text 
     return error;
 }
 
+static cl_int link_inputs(const struct link *link, cl_uint index, struct build *build)
+{
+    bool is_alone = link->input_count == 1 && !link->makes_library;
+    cl_int error =
+        is_alone ? compile_draft(link->inputs[0], index, false, &build->binary, &build->log) : CL_SUCCESS;
+    for (cl_uint i = 0; !error && !is_alone && i < link->input_count; i++)
+        error = finish_draft(link->inputs[i], index, &build->log);
+    return error || build->binary.length ? error : bundle_inputs(link, index, &build->binary);
+}
+
 static cl_int link_on_device(cl_program program, cl_uint index, const struct link *link)
 {
     struct build next = {0};
 
     program->builds[index].is_associated = true;
-    cl_int error = bundle_inputs(link, index, &next.binary);
+    cl_int error = link_inputs(link, index, &next);
     if (!error && !next.binary.length)
         return CL_SUCCESS;
     text_puts(&next.options, link->options);
