@@ -65,20 +65,20 @@ static uint32_t half_a_wavefront(uint32_t id)
     return WAVE / 2;
 }
 
-#define FOR_LANES(lane, mask)                        \
-    for (unsigned lane = 0; (lane) < WAVE; (lane)++) \
-        if ((mask) >> (lane) & 1)
+#define FOR_LANES(mask)                          \
+    for (unsigned lane = 0; lane < WAVE; lane++) \
+        if ((mask) >> lane & 1)
 
 static void walk(uint32_t active, const uint32_t n[WAVE], uint32_t result[WAVE]);
 
 static void descend(uint32_t active, const uint32_t n[WAVE], unsigned shift, uint32_t result[WAVE])
 {
     uint32_t smaller[WAVE] = {0}, inner[WAVE];
-    FOR_LANES (lane, active)
+    FOR_LANES (active)
         smaller[lane] = n[lane] >> shift;
     if (active)
         walk(active, smaller, inner);
-    FOR_LANES (lane, active)
+    FOR_LANES (active)
         result[lane] = result[lane] * 31 + inner[lane];
 }
 
@@ -86,22 +86,22 @@ static void descend(uint32_t active, const uint32_t n[WAVE], unsigned shift, uin
 static void walk(uint32_t active, const uint32_t n[WAVE], uint32_t result[WAVE])
 {
     uint32_t large = 0;
-    FOR_LANES (lane, active) {
+    FOR_LANES (active) {
         result[lane] = active;
         large |= (uint32_t)(n[lane] >= 20) << lane;
     }
     for (uint32_t trip = 0; trip < 3; trip++) {
         uint32_t looping = 0, calling = 0;
-        FOR_LANES (lane, active) {
+        FOR_LANES (active) {
             looping |= (uint32_t)(n[lane] % 4 > trip) << lane;
             calling |= (n[lane] - trip) % 2 << lane;
         }
         descend(looping & calling, n, 2, result);
-        FOR_LANES (lane, looping)
+        FOR_LANES (looping)
             result[lane] = result[lane] * 31 + (uint32_t)__builtin_popcountll(looping & low_bits(lane));
     }
     descend(large, n, 1, result);
-    FOR_LANES (lane, active)
+    FOR_LANES (active)
         result[lane] = result[lane] * 31 + (uint32_t)__builtin_popcount(active);
 }
 

@@ -258,7 +258,7 @@ static cl_int copy_input(cl_program input, cl_uint index, struct text *copy)
 /* Either every input has something for the device, or none has and the bundle stays empty. */
 static cl_int bundle_inputs(const struct link *link, cl_uint index, struct text *bundle)
 {
-    struct text *parts = calloc(link->input_count, sizeof *parts);
+    struct text *parts = calloc(MAX(link->input_count, 1), sizeof *parts);
     cl_int error = parts ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 
     for (cl_uint i = 0; !error && i < link->input_count; i++) {

@@ -39,7 +39,7 @@ void write_packed(struct lifter *l, const struct packed *value)
 
 static unsigned elements_in_unit(const struct packed *value)
 {
-    return value->count / value->unit_count;
+    return value->bits == 8 ? 4 : value->bits == 16 ? 2 : 1;
 }
 
 static ir_ref element_from(struct ir_builder *b, const struct packed *value, ir_ref shifted_unit)
