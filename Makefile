@@ -24,13 +24,19 @@ demo: all
 test:
 	@scripts/setup build test
 	@$(call build,ON)
-	$(ctest) --label-exclude programs $(CTEST_FLAGS)
+	$(ctest) --label-exclude 'programs|gpu' $(CTEST_FLAGS)
 
 # Debian's OpenCL programs, and all of piglit's OpenCL tests.
 test-programs:
 	@scripts/setup build test programs
 	@$(call build,ON)
 	$(ctest) --label-regex programs $(CTEST_FLAGS)
+
+# The Vulkan device on lavapipe and RADV, beyond the sample in `test`. It needs no GPU.
+test-vulkan:
+	@scripts/setup build test
+	@$(call build,ON)
+	$(ctest) --label-regex gpu $(CTEST_FLAGS)
 
 bench: all
 	@cmake --build $(BUILD) --target yardstick twins finalizer
@@ -48,5 +54,5 @@ clean:
 	rm -rf $(BUILD)
 
 comma := ,
-.PHONY: all demo test test-programs bench lint clean
+.PHONY: all demo test test-programs test-vulkan bench lint clean
 .NOTPARALLEL:

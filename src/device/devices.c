@@ -14,6 +14,7 @@
 
 static const struct gpu_driver *const all_drivers[] = {
     &cuda_driver,
+    &vulkan_driver,
     NULL,
 };
 

@@ -18,7 +18,10 @@ halyard_device_tests(opencl_sub_group_sizes COMMAND $<TARGET_FILE:sub_group_size
 include(small_cases.cmake)
 add_executable(yardstick_results yardstick_results.c)
 target_link_libraries(yardstick_results PRIVATE opencl_fixture yardstick_case)
-halyard_device_tests(opencl_yardstick DEVICES avx512 avx2 COMMAND $<TARGET_FILE:yardstick_results> ${small_cases})
+halyard_device_tests(opencl_yardstick DEVICES avx512 avx2 VULKAN COMMAND $<TARGET_FILE:yardstick_results> ${small_cases})
+list(FILTER small_cases INCLUDE REGEX "/(histogram|philox|scan|stencil2d)\\.cl$")
+halyard_device_tests(opencl_yardstick_sample DEVICES vulkan_staged QUICK vulkan_staged
+                     COMMAND $<TARGET_FILE:yardstick_results> ${small_cases})
 
 add_test(NAME opencl_libraries COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/libraries.sh $<TARGET_FILE:halyard_shared>
                                        $<TARGET_FILE:halyard-opencl>)

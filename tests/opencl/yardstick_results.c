@@ -68,9 +68,22 @@ static void interpret(const struct comparison *comparisons, int count)
         die("the interpreter failed");
 }
 
+static bool has_doubles(const struct bench_case *c)
+{
+    for (unsigned i = 0; i < c->arg_count; i++)
+        if (c->args[i].type == DOUBLE)
+            return true;
+    return false;
+}
+
 static void results_agree(void **state)
 {
     const struct comparison *comparison = *state;
+    if (has_doubles(&comparison->c) &&
+        !QUERY(cl_device_fp_config, clGetDeviceInfo, device, CL_DEVICE_DOUBLE_FP_CONFIG)) {
+        print_message("skipped: the device has no doubles\n");
+        skip();
+    }
     char *outputs = allocate(case_output_bytes(&comparison->c));
     run_case(&comparison->c, 1, outputs);
     assert_true(case_outputs_agree(&comparison->c, outputs, comparison->expected));
