@@ -171,10 +171,12 @@ static void fma_is_fused_and_subnormals_are_as_promised(void **state)
 
 static void wavefronts_have_the_size_that_is_promised(void **state)
 {
-    uint32_t cells[64 + 3] = {0};
-    OK(run_on(kernels, "count_lanes", row_of(COUNT_OF(cells), 64), cells, sizeof cells, 0));
-    for (size_t i = 0; i < COUNT_OF(cells); i++)
-        assert_int_equal(cells[i], i < 64 ? agent->wave_size : 3);
+    for (uint32_t group = 64; group <= agent->max_group_items; group *= 16) {
+        uint32_t cells[GPU_MAX_GROUP_ITEMS + 3] = {0};
+        OK(run_on(kernels, "count_lanes", row_of(group + 3, group), cells, sizeof cells, 0));
+        for (size_t i = 0; i < group + 3; i++)
+            assert_int_equal(cells[i], i < group ? agent->wave_size : 3);
+    }
 }
 
 static void *advance_often(void *unused)

@@ -27,11 +27,11 @@ static void agrees_with_a_map_of_every_unit(void **state)
         unsigned size = piece->end ? (unsigned)(piece->end - piece->start) : 1 + (random >> 16) % 20;
         if (piece->end) {
             holes_give_back(&holes, piece->start, size);
-            memset(is_taken + piece->start - BASE, 0, size);
+            memset(&is_taken[piece->start - BASE], 0, size);
             piece->end = 0;
         } else if (holes_take(&holes, size, &piece->start)) {
             assert_int_equal(piece->start, BASE + first_fit(is_taken, size));
-            memset(is_taken + piece->start - BASE, 1, size);
+            memset(&is_taken[piece->start - BASE], 1, size);
             piece->end = piece->start + size;
         } else {
             assert_int_equal(first_fit(is_taken, size), -1);

@@ -155,14 +155,12 @@ static void describe_sub_groups(struct vulkan_device *device, const struct answe
     if (size > IR_MAX_WAVE_SIZE)
         return;
     device->features.sub_group_size = (uint8_t)size;
-    device->facts.pins_sub_groups = pins;
     device->facts.fills_sub_groups = a->size_control.computeFullSubgroups;
-    struct hyrt_agent *agent = &device->agent;
-    if (size >= IR_MIN_WAVE_SIZE)
-        agent->wave_size = size;
     if (pins)
-        agent->max_group_items =
-            MIN(agent->max_group_items, (uint64_t)size * a->sizes.maxComputeWorkgroupSubgroups);
+        device->facts.max_pinned_items =
+            size * MIN(a->sizes.maxComputeWorkgroupSubgroups, GPU_MAX_GROUP_ITEMS);
+    if (size >= IR_MIN_WAVE_SIZE)
+        device->agent.wave_size = size;
 }
 
 static void describe_floats(struct spirv_features *features, const VkPhysicalDeviceVulkan12Properties *p)

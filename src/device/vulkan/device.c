@@ -42,7 +42,7 @@ static VkResult create_logical_device(const struct vulkan_device *device, VkDevi
     };
     VkPhysicalDeviceSubgroupSizeControlFeaturesEXT size_control = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT,
-        .subgroupSizeControl = facts->pins_sub_groups, .computeFullSubgroups = facts->fills_sub_groups};
+        .subgroupSizeControl = facts->max_pinned_items != 0, .computeFullSubgroups = facts->fills_sub_groups};
     VkPhysicalDeviceShaderClockFeaturesKHR clock = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, .shaderDeviceClock = true};
     VkDeviceCreateInfo info = {
@@ -55,7 +55,7 @@ static VkResult create_logical_device(const struct vulkan_device *device, VkDevi
     };
     if (facts->import_alignment)
         extensions[info.enabledExtensionCount++] = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
-    if (facts->pins_sub_groups || facts->fills_sub_groups) {
+    if (facts->max_pinned_items || facts->fills_sub_groups) {
         extensions[info.enabledExtensionCount++] = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME;
         vulkan_chain(&info, &size_control);
     }

@@ -44,6 +44,10 @@ static enum hyrt_status generate(struct generation *work, struct diag *log)
     const struct vulkan_device *device = device_of(work->kernel);
     work->options.features = device->features;
     work->options.wave_size = device->agent.wave_size;
+    /* A group too large to be given the size of its sub-groups does without them. */
+    if (device->facts.max_pinned_items &&
+        gpu_group_items(work->options.shape) > device->facts.max_pinned_items)
+        work->options.features.sub_group_size = 0;
     float_mode host = float_mode_enter();
     bool had_memory = arena_try(&work->arena, run_finalizer, work);
     float_mode_leave(host);
@@ -118,12 +122,12 @@ static VkResult compile(const struct vulkan_device *device, const struct generat
     if (result)
         return result;
 
-    /* Other kernels leave the choice to the driver. */
+    /* A kernel that cannot see its wavefront leaves the size of sub-groups to the driver. */
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT pinned = {
         VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
-        .requiredSubgroupSize = device->features.sub_group_size};
+        .requiredSubgroupSize = work->options.features.sub_group_size};
     if (work->kernel->survey.observes_wave && pinned.requiredSubgroupSize) {
-        if (device->facts.pins_sub_groups)
+        if (device->facts.max_pinned_items)
             info.stage.pNext = &pinned;
         if (device->facts.fills_sub_groups &&
             gpu_group_items(work->options.shape) % pinned.requiredSubgroupSize == 0)

@@ -60,7 +60,8 @@ struct vulkan_facts {
     uint64_t max_slab_size;
     uint64_t import_alignment; /* 0 if host memory is not imported */
     bool maps_blocks;
-    bool pins_sub_groups, fills_sub_groups;
+    uint32_t max_pinned_items; /* of a group whose sub-groups are given their size; 0 if none can be */
+    bool fills_sub_groups;
     bool has_device_scope;
 };
 
