@@ -20,7 +20,7 @@ static inline unsigned format_bias(struct real_format format)
 
 static inline uint64_t format_infinity(struct real_format format)
 {
-    return low_bits(format.width - 1) & ~low_bits(format.fraction_bits);
+    return (2 * (uint64_t)format_bias(format) + 1) << format.fraction_bits;
 }
 
 /* A number that is finite and not 0. The exponent is a biased i32, and may be outside the format's range. */
