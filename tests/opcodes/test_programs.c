@@ -11,6 +11,7 @@ enum { GROUP = 64, ITEMS = 2 * GROUP, WAVE = 16 };
 struct program {
     const char *path;
     uint32_t (*answer)(uint32_t id);
+    uint32_t private_size; /* if it needs more than a GPU's least stack */
 };
 
 static uint32_t fibonacci(uint32_t n)
@@ -143,6 +144,7 @@ static void check_program(void **state)
     _Alignas(16) const uint64_t arguments[2] = {(uintptr_t)output};
     struct launch launch = {
         .kernarg = arguments, .grid = {ITEMS, 1, 1}, .group = {GROUP, 1, 1}, .dimensions = 1};
+    launch.private_size = program->private_size;
     unsigned faults = run_everywhere((struct kernel_check){.text = text_string(&text),
                                                            .launch = launch,
                                                            .name = program->path,
@@ -154,18 +156,18 @@ static void check_program(void **state)
     assert_int_equal(faults, 0);
 }
 
-#define PROGRAM(name, answer)                              \
+#define PROGRAM(name, ...)                                 \
     {                                                      \
         name, check_program, NULL, NULL, &(struct program) \
         {                                                  \
-            "programs/" name ".hsail", answer              \
+            "programs/" name ".hsail", __VA_ARGS__         \
         }                                                  \
     }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        PROGRAM("fibonacci", calls_and_fibonacci), PROGRAM("frames", triangle),
+        PROGRAM("fibonacci", calls_and_fibonacci), PROGRAM("frames", triangle, 48 << 10),
         PROGRAM("late_constant", triangle),        PROGRAM("leaves", half_a_wavefront),
         PROGRAM("lanes", company_in_walk),         PROGRAM("barriers", sum_of_group),
         PROGRAM("indirect", halve_while_odd),      PROGRAM("fbarriers", handed_over),

@@ -215,13 +215,15 @@ static void floats_are_rounded_once(void **state)
         check(ops[i], IR_F32, IR_F32, 0);
         check(ops[i], IR_F64, IR_F64, 0);
     }
+    for (unsigned rounding = IR_ROUND_NEAR; rounding <= IR_ROUND_ZERO; rounding++)
+        check(OP_FROUND, IR_F64, IR_F64, rounding);
 }
 
 static void conversions_are_rounded_once(void **state)
 {
     (void)state;
-    for (ir_type integer = IR_I32; integer <= IR_I64; integer++)
-        for (ir_type real = IR_F32; real <= IR_F64; real++) {
+    for (unsigned integer = IR_I32; integer <= IR_I64; integer++)
+        for (unsigned real = IR_F32; real <= IR_F64; real++) {
             check(OP_S_TO_F, real, integer, 0);
             check(OP_U_TO_F, real, integer, 0);
             check(OP_F_TO_S, integer, real, 0);

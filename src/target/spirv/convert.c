@@ -98,10 +98,10 @@ static ir_ref float_of_long(const struct lowering *l, struct ir_builder *b, ir_r
 static ir_ref long_of_real(struct ir_builder *b, ir_ref x, bool is_signed)
 {
     ir_ref size = is_signed ? ir_unary(b, OP_FABS, x) : x;
-    ir_ref high = ir_round(b, IR_ROUND_ZERO, with_real(b, OP_FMUL, size, 0x1p-32));
-    ir_ref low =
-        ir_convert(b, OP_F_TO_U, IR_I32, ir_binary(b, OP_FSUB, size, with_real(b, OP_FMUL, high, 0x1p32)));
-    ir_ref whole = ir_join_words(b, low, ir_convert(b, OP_F_TO_U, IR_I32, high));
+    ir_ref high = ir_convert(b, OP_F_TO_U, IR_I32, with_real(b, OP_FMUL, size, 0x1p-32));
+    ir_ref taken = with_real(b, OP_FMUL, ir_convert(b, OP_U_TO_F, ir_type_of(b->fn, x), high), 0x1p32);
+    ir_ref whole =
+        ir_join_words(b, ir_convert(b, OP_F_TO_U, IR_I32, ir_binary(b, OP_FSUB, size, taken)), high);
     return is_signed ? negated_if(b, compare_with(b, IR_LESS, x, 0), whole) : whole;
 }
 

@@ -122,6 +122,25 @@ static spirv_id arithmetic_operand(struct emitter *e, ir_ref ref)
     return e->ids[ref];
 }
 
+/* Mesa's lavapipe takes x + 0 for x and x * 0 for 0, whatever it is told. So no driver gets to see a float's
+ * zero: it is made from the number of dimensions, which is at most 3. */
+static spirv_id hidden_zero(struct emitter *e, const struct ir_inst *zero)
+{
+    struct ir_inst field = {.op = OP_FIELD, .type = IR_I32, .imm = offsetof(struct gpu_launch, dimensions)};
+    spirv_id dimensions = emit_outward(e, &field);
+    spirv_id low = emit(e, SpvOpShiftRightLogical, IR_I32, OPERANDS(dimensions, word_id(e, 2)));
+    spirv_id bits =
+        emit(e, SpvOpBitwiseOr, IR_I32, OPERANDS(low, word_id(e, zero->imm ? UINT32_C(1) << 31 : 0)));
+    if (zero->type == IR_F64)
+        bits = emit(e, SpvOpCompositeConstruct, WORD_PAIR, OPERANDS(low, bits));
+    return emit(e, SpvOpBitcast, zero->type, OPERANDS(bits));
+}
+
+static bool is_float_zero(const struct ir_inst *constant)
+{
+    return ir_is_float(constant->type) && !(constant->imm & low_bits(ir_element_bits(constant->type) - 1));
+}
+
 static spirv_id compare_floats(struct emitter *e, unsigned relations, spirv_id x, spirv_id y)
 {
     enum { ORDERED = IR_LESS | IR_EQUAL | IR_GREATER };
@@ -179,7 +198,7 @@ spirv_id emit_value(struct emitter *e, const struct ir_inst *inst)
     switch (op) {
     case OP_UNDEF:
         return constant_id(e, inst->type, 0); /* a driver may let OpUndef spoil all that it touches */
-    case OP_CONST: return constant_id(e, inst->type, inst->imm);
+    case OP_CONST: return is_float_zero(inst) ? hidden_zero(e, inst) : constant_id(e, inst->type, inst->imm);
     case OP_VCONST: return pair_id(e, inst->lane_bits[0], inst->lane_bits[1]);
     case OP_EXTRACT: return emit(e, SpvOpCompositeExtract, IR_I32, OPERANDS(args[0], (uint32_t)inst->imm));
     case OP_MULHI_S:

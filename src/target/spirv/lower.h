@@ -37,6 +37,7 @@ ir_ref lower_division(const struct lowering *l, struct ir_builder *b, struct ir_
 ir_ref lower_quotient(const struct lowering *l, struct ir_builder *b, struct ir_inst inst);   /* quotient.c */
 ir_ref lower_fma(const struct lowering *l, struct ir_builder *b, struct ir_inst inst);        /* fma.c */
 ir_ref lower_conversion(const struct lowering *l, struct ir_builder *b, struct ir_inst inst); /* convert.c */
+ir_ref lower_rounding(struct ir_builder *b, struct ir_inst inst);                             /* whole.c */
 
 /* pairs.c: a rewriter for what the others leave. Its context is the lowering. */
 ir_ref lower_to_pairs(const void *context, struct ir_builder *b, struct ir_inst inst);

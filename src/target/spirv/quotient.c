@@ -42,12 +42,14 @@ static ir_ref significand_as_real(struct ir_builder *b, ir_type real, struct rea
 /* The floor of rest * inverse / 2^scale, which is small, or 1 less. */
 static ir_ref correction(struct ir_builder *b, ir_ref rest, ir_ref inverse, unsigned scale)
 {
+    enum { LIFT = 1024 }; /* makes it positive, so that truncating gives the floor */
     ir_type real = ir_type_of(b->fn, inverse);
     bool is_double = real == IR_F64;
     ir_ref top = ir_convert(b, OP_S_TO_F, real, ir_word(b, rest, is_double));
     ir_ref step =
         with_real(b, OP_FMUL, ir_binary(b, OP_FMUL, top, inverse), ldexp(1, 32 * is_double - (int)scale));
-    step = ir_convert(b, OP_F_TO_S, IR_I32, ir_round(b, IR_ROUND_DOWN, with_real(b, OP_FSUB, step, 0.5)));
+    step = ir_convert(b, OP_F_TO_S, IR_I32, with_real(b, OP_FADD, step, LIFT - 0.5));
+    step = ir_with_const(b, OP_SUB, step, LIFT);
     return ir_convert(b, OP_SEXT, ir_integer_like(real), step);
 }
 

@@ -41,8 +41,7 @@ ir_ref real_pack(struct ir_builder *b, struct real_format format, struct real_pa
     }
     ir_ref rounded = shifted(b, OP_SHR_U, ir_binary(b, OP_ADD, parts.significand, increment), dropped);
 
-    field =
-        ir_with_const(b, OP_MIN_S, ir_with_const(b, OP_MAX_S, field, 0), 2 * format_bias(format) + 1);
+    field = ir_with_const(b, OP_MIN_S, ir_with_const(b, OP_MAX_S, field, 0), 2 * format_bias(format) + 1);
     field = ir_with_const(b, OP_SHL, ir_convert(b, OP_ZEXT, format.integer, field), format.fraction_bits);
     ir_ref size = ir_binary(b, OP_MIN_U, ir_binary(b, OP_ADD, field, rounded), limit);
     ir_ref sign = ir_const(b, format.integer, UINT64_C(1) << (format.width - 1));

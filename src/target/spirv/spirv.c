@@ -84,6 +84,7 @@ static ir_ref lower(const void *context, struct ir_builder *b, struct ir_inst in
     case OP_FRCP:
     case OP_FRSQRT: return lower_quotient(l, b, inst);
     case OP_FMA: return lower_fma(l, b, inst);
+    case OP_FROUND: return lower_rounding(b, inst);
     case OP_FMIN:
     case OP_FMAX: return choose_extreme(b, inst);
     case OP_SHL:
