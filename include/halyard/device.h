@@ -33,6 +33,7 @@ typedef enum hy_status {
     HY_BAD_ARGUMENT, /* of a call or of a kernel */
     HY_BAD_LAUNCH,   /* the grid, the block or the amount of local memory */
     HY_KERNEL_FAILED,
+    HY_DEVICE_LOST, /* with the buffers that only it held */
 } hy_status;
 
 /* Only the library makes one, and a later release may add fields. NULL means success. */
@@ -44,19 +45,30 @@ typedef struct hy_error {
 
 /* ---- Devices ---- */
 
+typedef enum hy_feature {
+    HY_HAS_DOUBLES = 1 << 0,
+    HY_HAS_64_BIT_ATOMICS = 1 << 1,
+    HY_HAS_SUBNORMAL_FLOATS = 1 << 2,
+    HY_HAS_SHARED_BUFFERS = 1 << 3, /* kernels use buffers where the host has them, with no copy */
+    HY_HAS_HOST_ADDRESSES = 1 << 4, /* and may follow the host's pointers into host buffers */
+    HY_HAS_SYSTEM_MEMORY = 1 << 5,  /* or anywhere, with atomics, while the host works there too */
+} hy_feature;
+
 /* Likewise the library's own. It lasts as long as the process. */
 typedef struct hy_device {
-    const char *id;     /* for hy_open: "cpu", "interp" */
+    const char *id;     /* for hy_open: "cpu", "interp", "vulkan:0", "cuda:0" */
     const char *name;   /* of the processor */
     const char *target; /* what runs kernels: "x86-avx512", "interpreter" */
     uint32_t unit_count, warp_size, max_block_threads;
     uint64_t local_memory_size, memory_size; /* bytes */
+    uint32_t features;                       /* hy_feature flags */
+    bool is_gpu;
 } hy_device;
 
 /* ---- Contexts. Each is one stream: its work runs in order, beside that of other contexts. ---- */
 
-/* Opens the device with that id, or the default one for NULL. Dropping a context waits for its work, and
- * prints an error that nobody has seen. */
+/* Opens the device with that id, the first of a driver ("cuda"), or the default one for NULL. Dropping a
+ * context waits for its work, and prints an error that nobody has seen. */
 #define hy_open(id) hy_context_open(id, HY_SITE_)
 
 /* Another stream on the same device, with an error of its own. Buffers, functions and events work in both. */
@@ -71,7 +83,7 @@ typedef struct hy_device {
 /* NULL if none could be opened. */
 #define hy_device_of(context) hy_context_device(context, HY_SITE_)
 
-/* ---- Buffers. Queued work keeps them alive. ---- */
+/* ---- Buffers. Queued work keeps them alive, and they work in any context, on any device. ---- */
 
 /* Like hy_shared, these declare a local variable. Kernels take both; the host can index only a host buffer.
  * T is one identifier, and HY_BUFFERS(T) makes both kinds for a plain type of yours. */
@@ -81,7 +93,7 @@ typedef struct hy_device {
 
 /* Zeros, or a copy of an array, which is taken before the call returns. */
 #define hy_buffer_new(context, T, length) \
-    hy_as_buffer_##T(hy_buffer_create(context, HY_TYPE_(T), length, HY_SITE_))
+    hy_as_buffer_##T(hy_buffer_create_for_devices(context, HY_TYPE_(T), length, HY_SITE_))
 #define hy_host_buffer_new(context, T, length) \
     hy_as_host_buffer_##T(hy_buffer_create(context, HY_TYPE_(T), length, HY_SITE_))
 #define hy_buffer_from(context, T, array, length) \
@@ -111,7 +123,8 @@ typedef struct hy_device {
 #define hy_item(buffer, index) \
     (*(__typeof__((buffer).item_))hy_item_(HY_BUFFER_(buffer), index, sizeof(HY_ELEMENT_(buffer)), HY_HERE))
 
-/* Where kernels see the first element. The host may follow it only for a host buffer, while that lives. */
+/* The first element's address, for making a tensor. The host may follow it only for a host buffer, while that
+ * lives. */
 #define hy_buffer_address(buffer) ((HY_ELEMENT_(buffer) *)hy_span_(HY_BUFFER_(buffer), HY_HERE).address)
 
 /* Queued. The two sides of a copy have one type and one length, and do not partly overlap. */

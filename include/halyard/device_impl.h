@@ -119,6 +119,8 @@ const struct hy_device *hy_context_device(hy_context context, struct hy_site sit
 
 struct hy_pointer hy_buffer_create(hy_context context, struct hy_type type, size_t length,
                                    struct hy_site site);
+struct hy_pointer hy_buffer_create_for_devices(hy_context context, struct hy_type type, size_t length,
+                                               struct hy_site site);
 struct hy_pointer hy_buffer_create_from(hy_context context, struct hy_type type, const void *array,
                                         size_t length, struct hy_site site);
 struct hy_pointer hy_buffer_wrap(hy_context context, struct hy_type type, void *array, size_t length,

@@ -154,8 +154,8 @@ static void bind_value_file(struct binding *binding, const char *path)
 static void *bind_buffer(struct binding *binding)
 {
     size_t size;
-    if (array_size(&binding->result->array, &size) && size <= default_agent()->memory_size)
-        binding->value->buffer = hyrt_buffer_create(size);
+    if (array_size(&binding->result->array, &size) && size <= default_agent()->max_buffer_size)
+        binding->value->buffer = hyrt_buffer_let_roam(hyrt_buffer_create(size), true);
     if (!binding->value->buffer)
         refuse(binding, "there is not enough memory for the array");
     return hyrt_buffer_memory(binding->value->buffer);
@@ -378,8 +378,12 @@ static void write_result(const struct result *result, const void *elements)
 void arguments_write(const struct arguments *arguments)
 {
     for (uint32_t i = 0; i < arguments->count; i++) {
-        if (arguments->results[i].path)
-            write_result(&arguments->results[i], hyrt_buffer_memory(arguments->values[i].buffer));
-        hyrt_buffer_release(arguments->values[i].buffer);
+        struct hyrt_buffer *buffer = arguments->values[i].buffer;
+        if (arguments->results[i].path) {
+            struct diag log = {0};
+            check(hyrt_buffer_fetch(&(struct hyrt_use){buffer, .access = HYRT_READ}, &log) == HYRT_OK, &log);
+            write_result(&arguments->results[i], hyrt_buffer_memory(buffer));
+        }
+        hyrt_buffer_release(buffer);
     }
 }

@@ -166,8 +166,12 @@ static void compile_source(struct invocation *call, struct text *contents)
     for (uint32_t i = 0; i < call->build_options.count; i++)
         arguments[2 + i] = call->build_options.items[i];
 
-    struct hyrt_source source = {call->input, contents->chars, contents->length, .arguments = arguments,
-                                 .includes = call->includes};
+    struct hyrt_source source = {call->input,
+                                 contents->chars,
+                                 contents->length,
+                                 .arguments = arguments,
+                                 .includes = call->includes,
+                                 .agent = call->agent};
     struct text brig = {0};
     struct diag log = {0};
     enum hyrt_status status = hyrt_compile(&source, &brig, &log);

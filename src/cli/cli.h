@@ -39,6 +39,7 @@ struct invocation {
     const char *input;
     VEC(const char *) operands; /* after the input */
     VEC(const char *) build_options;
+    const struct hyrt_agent *agent; /* if not NULL, load_input compiles source for it */
     struct text *includes; /* if not NULL, load_input lists the included files there, one to a line */
 };
 

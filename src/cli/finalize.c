@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/explain.h"
+#include "cli/gpu_code.h"
 #include "finalize/code_object.h"
 #include "finalize/tile_kind.h"
 
@@ -20,6 +21,7 @@ struct finalizing {
     const struct request *request;
     const struct hsail_program *program;
     enum cpu_target target;
+    const char *gpu_target; /* NULL if it is for the host */
     uint64_t group[3], grid[3];
     uint32_t group_dimensions, grid_dimensions; /* 0 if not given */
     VEC(struct code_variant) variants;
@@ -120,6 +122,18 @@ static void finalize_kernel(struct finalizing *work, uint32_t index)
             add_variant(work, index, edges ? finalize_edge_shape(&survey, &launch, whole, edges) : whole);
 }
 
+/* The host's processor, unless HALYARD_DEVICE leaves it out. */
+static const char *default_target(void)
+{
+    const struct hyrt_agent *const *agents, *first = default_agent();
+    uint32_t count;
+    hyrt_agents(&agents, &count, NULL);
+    for (uint32_t i = 0; i < count; i++)
+        if (agents[i]->kind == HYRT_AGENT_CPU)
+            return agents[i]->target;
+    return strncmp(first->target, "ptx", strlen("ptx")) == 0 ? "ptx" : "spirv";
+}
+
 static void read_request(struct invocation *call, struct request *request, struct finalizing *work)
 {
     const struct flag flags[] = {
@@ -136,10 +150,14 @@ static void read_request(struct invocation *call, struct request *request, struc
     parse_words(call, flags + (request->explains ? FINALIZE_ONLY : 0), false);
     if (!request->explains && !request->output && !request->shows_ir && !request->shows_asm)
         fail_usage("'finalize' needs -o, --show-ir or --show-asm");
-    const char *target = request->target ? request->target : default_agent()->target;
-    if (!cpu_target_find(target, &work->target))
-        fail_usage("--target must be %s or %s, not '%s'", cpu_target_name(CPU_X86_AVX512),
-                   cpu_target_name(CPU_X86_AVX2), target);
+    const char *target = request->target ? request->target : default_target();
+    if (!request->explains && is_gpu_target(target))
+        work->gpu_target = target;
+    else if (!cpu_target_find(target, &work->target))
+        fail_usage("--target must be %s%s or %s, not '%s'", request->explains ? "" : "spirv, ptx, ",
+                   cpu_target_name(CPU_X86_AVX512), cpu_target_name(CPU_X86_AVX2), target);
+    if (work->gpu_target && request->grid)
+        fail_usage("code for %s suits every grid, so it takes no --grid", target);
     if (request->local)
         work->group_dimensions = parse_sizes("--local", request->local, 1, GROUP_ITEM_LIMIT, work->group);
     if (request->grid)
@@ -158,6 +176,13 @@ static void finalize_input(struct invocation *call, struct request request)
     check(code_object_open(call->arena, input.name, input.bytes, input.size, &object, &log), &log);
     work.program = code_objects_link(call->arena, &object, 1, true, &log);
     check(work.program, &log);
+    if (work.gpu_target) {
+        write_gpu_code(call->arena, work.program,
+                       &(struct gpu_request){work.gpu_target, input.name, request.output, request.kernel,
+                                             request.local ? work.group : NULL, request.shows_ir,
+                                             request.shows_asm});
+        return;
+    }
 
     for (uint32_t i = 0; i < work.program->kernel_count; i++)
         if (!request.kernel || strcmp(request.kernel, work.program->kernels[i].name) == 0)

@@ -16,13 +16,14 @@ static const struct subcommand {
      "      --depfile FILE   write the files that OUT depends on, as a rule for Make or Ninja\n"},
     {"finalize", command_finalize,
      "halyard finalize IN [-o OUT] [OPTION...] [BUILD-OPTION...]\n"
-     "    Generates native code, and writes it with its BRIG as a code object.\n"
-     "      --target T       x86-avx512 or x86-avx2; by default this machine's\n"
+     "    Generates native code, and writes it with its BRIG as a code object; or for a GPU, as the\n"
+     "    plain standard file. A SPIR-V module holds one kernel.\n"
+     "      --target T       x86-avx512, x86-avx2, spirv or ptx; by default this machine's processor\n"
      "      --local X,Y,Z    the work-group to generate code for\n"
      "      --grid X,Y,Z     the grid; by default a large one of whole groups\n"
      "      --kernel NAME    only this kernel\n"
      "      --show-ir        print the IR after each stage\n"
-     "      --show-asm       print the disassembly\n"},
+     "      --show-asm       print the disassembly, or the PTX\n"},
     {"explain", command_explain,
      "halyard explain IN [OPTION...] [BUILD-OPTION...]\n"
      "    Shows how each line's accesses and branches are vectorised, the width and the spills.\n"
@@ -44,7 +45,7 @@ static const struct subcommand {
      "      null                      a null pointer\n"},
     {"devices", command_devices,
      "halyard devices\n"
-     "    Lists the devices and their limits.\n"},
+     "    Lists the devices and their limits, and why any other is not used.\n"},
     {"layout", command_layout,
      "halyard layout OP ARG [ARG]\n"
      "    Computes with layouts such as '(3,4):(4,1)' and tilers such as '[2:1,4:1]'. OP is one of:\n"

@@ -106,7 +106,7 @@ void command_run(struct invocation *call)
     };
     parse_words(call, flags, true);
     struct hyrt_range range = read_range(grid, local, offset);
-    const struct hyrt_agent *agent = default_agent();
+    const struct hyrt_agent *agent = call->agent = default_agent();
 
     watch.last = hyrt_now();
     struct hyrt_module module = load_input(call);
@@ -114,8 +114,11 @@ void command_run(struct invocation *call)
 
     struct hyrt_executable *executable;
     struct diag log = {0};
-    check(hyrt_executable_create(agent, &module, 1, &executable, &log) == HYRT_OK, &log);
+    if (hyrt_executable_create(agent, &module, 1, &executable, &log))
+        check(false, &log);
+    diag_free(&log); /* its warnings are of other kernels, or are repeated here */
     const struct hyrt_kernel *kernel = choose_kernel(call, executable, name);
+    check(hyrt_kernel_check(kernel, &log) == HYRT_OK, &log);
     lap(&watch, "load");
 
     struct arguments arguments = arguments_read(call, kernel);

@@ -1,6 +1,7 @@
 /* OpenCL C to BRIG: from the cache if what went into it is unchanged, and otherwise by the HLC. */
 #include "finalize/cache.h"
 #include "finalize/word_list.h"
+#include "runtime/dialect.h"
 #include "runtime/hlc.h"
 #include "runtime/report.h"
 #include "runtime/trace.h"
@@ -168,6 +169,8 @@ enum hyrt_status hyrt_compile(const struct hyrt_source *source, struct text *bri
     struct text options = {0};
     struct hlc_result result = {0};
     uint64_t traced = trace_start();
+    if (source->agent)
+        dialect_add_options(source->agent, &options);
     bool is_split = !source->options || split_options(source->options, &options);
     for (const char *const *argument = source->arguments; argument && *argument; argument++)
         list_add(&options, *argument, strlen(*argument));

@@ -110,11 +110,19 @@ static void survey_kernel(void *context)
     struct kernel *kernel = build->kernel;
     const struct hyrt_agent *agent = build->executable->agent;
     const struct hsail_program *program = build->executable->program;
+    if (agent->ops->gpu) {
+        build->is_surveyed = finalize_survey_for_gpu(&build->scratch, program, kernel->hsail,
+                                                     agent->wave_size, &kernel->survey, &build->messages);
+        return;
+    }
     build->is_surveyed =
-        agent->ops->gpu
-            ? finalize_survey_for_gpu(&build->scratch, program, kernel->hsail, agent->wave_size,
-                                      &kernel->survey, &build->messages)
-            : finalize_survey(&build->scratch, program, kernel->hsail, &kernel->survey, &build->messages);
+        finalize_survey(&build->scratch, program, kernel->hsail, &kernel->survey, &build->messages);
+    /* What the host's kernel only reads may stay on the GPUs. */
+    struct kernel_survey other;
+    if (build->is_surveyed && gpus_are_expected() &&
+        finalize_survey_for_gpu(&build->scratch, program, kernel->hsail, agent->wave_size, &other,
+                                &build->messages))
+        kernel->survey.demands = other.demands;
 }
 
 static struct source_loc place_of(const struct hsail_kernel *kernel)
@@ -323,6 +331,11 @@ void hyrt_code_object_write(const struct brig_module *const *modules, uint32_t m
                             const struct code_settings *settings, struct text *out)
 {
     code_object_write(&(struct code_object){modules, module_count, .settings = *settings}, out);
+}
+
+const struct hyrt_agent *hyrt_executable_agent(const struct hyrt_executable *executable)
+{
+    return executable->agent;
 }
 
 const struct hsail_program *hyrt_executable_program(const struct hyrt_executable *executable)

@@ -179,7 +179,11 @@ struct hyrt_source {
     bool is_draft;         /* `text` is one, and the options are those that it was made with */
     const struct hyrt_source *headers; /* an #include finds these first, by name; the cache is not used */
     uint32_t header_count;
+    const struct hyrt_agent *agent; /* NULL, or the one whose features the macros are to show */
 };
+
+/* False for the macro of an extension or feature of OpenCL C that needs what the agent lacks. */
+bool hyrt_agent_offers(const struct hyrt_agent *agent, const char *macro);
 
 /* OpenCL C to BRIG, which is appended to `brig`, through the disk cache. The log gets warnings too.
  * HYRT_BAD_SOURCE, HYRT_BAD_OPTION, HYRT_NO_COMPILER or HYRT_NO_MEMORY. */
@@ -240,6 +244,7 @@ enum hyrt_status hyrt_executable_link(const struct hyrt_agent *agent, const stru
 void hyrt_code_object_write(const struct brig_module *const *modules, uint32_t module_count,
                             const struct code_settings *settings, struct text *out);
 
+const struct hyrt_agent *hyrt_executable_agent(const struct hyrt_executable *executable);
 const struct hsail_program *hyrt_executable_program(const struct hyrt_executable *executable);
 /* Those of its first module, or code object. */
 const struct code_settings *hyrt_executable_settings(const struct hyrt_executable *executable);

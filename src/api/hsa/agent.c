@@ -1,4 +1,4 @@
-/* The agent and its caches. */
+/* The agents, and the caches of the host's. */
 #include "api/hsa/image.h"
 
 #include <stdio.h>
@@ -30,16 +30,16 @@ static hsa_status_t answer_name(void *value, const char *name)
 
 hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, void *value)
 {
-    REQUIRE_INIT();
-    REQUIRE(is_agent(agent), INVALID_AGENT);
+    FIND_AGENT(found, agent);
     REQUIRE(value, INVALID_ARGUMENT);
-    hsa_isa_t isa = isa_handle();
+    hsa_isa_t isa = isa_handle(found);
     switch (attribute) {
-    case HSA_AGENT_INFO_NAME: return answer_name(value, face_agent()->name);
-    case HSA_AGENT_INFO_VENDOR_NAME: return answer_name(value, "Halyard");
+    case HSA_AGENT_INFO_NAME: return answer_name(value, found->name);
+    case HSA_AGENT_INFO_VENDOR_NAME: return answer_name(value, found->vendor ? found->vendor : "Halyard");
     case HSA_AGENT_INFO_FEATURE: return ANSWER(value, hsa_agent_feature_t, HSA_AGENT_FEATURE_KERNEL_DISPATCH);
     case HSA_AGENT_INFO_MACHINE_MODEL: return ANSWER(value, hsa_machine_model_t, HSA_MACHINE_MODEL_LARGE);
-    case HSA_AGENT_INFO_PROFILE: return ANSWER(value, hsa_profile_t, HSA_PROFILE_FULL);
+    case HSA_AGENT_INFO_PROFILE:
+        return ANSWER(value, hsa_profile_t, has_full_profile(found) ? HSA_PROFILE_FULL : HSA_PROFILE_BASE);
     case HSA_AGENT_INFO_DEFAULT_FLOAT_ROUNDING_MODE:
         return ANSWER(value, hsa_default_float_rounding_mode_t, HSA_DEFAULT_FLOAT_ROUNDING_MODE_NEAR);
     case HSA_AGENT_INFO_BASE_PROFILE_DEFAULT_FLOAT_ROUNDING_MODES:
@@ -47,10 +47,10 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
                       HSA_DEFAULT_FLOAT_ROUNDING_MODE_ZERO | HSA_DEFAULT_FLOAT_ROUNDING_MODE_NEAR);
     case HSA_AGENT_INFO_FAST_F16_OPERATION:
         return hsa_isa_get_info_alt(isa, HSA_ISA_INFO_FAST_F16_OPERATION, value);
-    case HSA_AGENT_INFO_WAVEFRONT_SIZE: return ANSWER(value, uint32_t, face_agent()->wave_size);
+    case HSA_AGENT_INFO_WAVEFRONT_SIZE: return ANSWER(value, uint32_t, found->wave_size);
     case HSA_AGENT_INFO_WORKGROUP_MAX_DIM:
         return hsa_isa_get_info_alt(isa, HSA_ISA_INFO_WORKGROUP_MAX_DIM, value);
-    case HSA_AGENT_INFO_WORKGROUP_MAX_SIZE: return ANSWER(value, uint32_t, MAX_GROUP_ITEMS);
+    case HSA_AGENT_INFO_WORKGROUP_MAX_SIZE: return ANSWER(value, uint32_t, max_group_items(found));
     case HSA_AGENT_INFO_GRID_MAX_DIM: return hsa_isa_get_info_alt(isa, HSA_ISA_INFO_GRID_MAX_DIM, value);
     case HSA_AGENT_INFO_GRID_MAX_SIZE: return ANSWER(value, uint32_t, UINT32_MAX);
     case HSA_AGENT_INFO_FBARRIER_MAX_SIZE: return ANSWER(value, uint32_t, MAX_FBARRIERS);
@@ -61,14 +61,18 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
     case HSA_AGENT_INFO_NODE: return ANSWER(value, uint32_t, 0);
     case HSA_AGENT_INFO_DEVICE:
         return ANSWER(value, hsa_device_type_t,
-                      face_agent()->kind == HYRT_AGENT_GPU ? HSA_DEVICE_TYPE_GPU : HSA_DEVICE_TYPE_CPU);
+                      found->kind == HYRT_AGENT_GPU ? HSA_DEVICE_TYPE_GPU : HSA_DEVICE_TYPE_CPU);
     case HSA_AGENT_INFO_CACHE_SIZE:
+        if (found->kind == HYRT_AGENT_GPU)
+            return ANSWER(value, uint32_t, 0, 0, 0, 0); /* unknown */
         return ANSWER(value, uint32_t, cache_size(0), cache_size(1), cache_size(2), cache_size(3));
     case HSA_AGENT_INFO_ISA: return ANSWER(value, hsa_isa_t, isa);
-    case HSA_AGENT_INFO_EXTENSIONS: return answer_extensions(value);
+    case HSA_AGENT_INFO_EXTENSIONS: return answer_extensions(found, value);
     case HSA_AGENT_INFO_VERSION_MAJOR: return ANSWER(value, uint16_t, VERSION_MAJOR);
     case HSA_AGENT_INFO_VERSION_MINOR: return ANSWER(value, uint16_t, VERSION_MINOR);
-    default: return answer_image_info(attribute, value);
+    default:
+        return found->features & HYRT_IMAGES ? answer_image_info(attribute, value)
+                                             : HSA_STATUS_ERROR_INVALID_ARGUMENT;
     }
 }
 
@@ -76,25 +80,26 @@ hsa_status_t hsa_iterate_agents(hsa_status_t (*callback)(hsa_agent_t agent, void
 {
     REQUIRE_INIT();
     REQUIRE(callback, INVALID_ARGUMENT);
-    return callback(agent_handle(), data);
+    hsa_status_t status = HSA_STATUS_SUCCESS;
+    for (size_t i = 0; !status && agent_at(i); i++)
+        status = callback(agent_handle(agent_at(i)), data);
+    return status;
 }
 
 hsa_status_t hsa_agent_get_exception_policies(hsa_agent_t agent, hsa_profile_t profile, uint16_t *mask)
 {
-    REQUIRE_INIT();
-    REQUIRE(is_agent(agent), INVALID_AGENT);
-    return hsa_isa_get_exception_policies(isa_handle(), profile, mask);
+    FIND_AGENT(found, agent);
+    return hsa_isa_get_exception_policies(isa_handle(found), profile, mask);
 }
 
 hsa_status_t hsa_agent_iterate_caches(hsa_agent_t agent,
                                       hsa_status_t (*callback)(hsa_cache_t cache, void *data), void *data)
 {
-    REQUIRE_INIT();
-    REQUIRE(is_agent(agent), INVALID_AGENT);
+    FIND_AGENT(found, agent);
     REQUIRE(callback, INVALID_ARGUMENT);
     hsa_status_t status = HSA_STATUS_SUCCESS;
     for (size_t i = 0; !status && i < COUNT_OF(caches); i++)
-        if (cache_size(i))
+        if (cache_size(i) && found->kind == HYRT_AGENT_CPU)
             status = callback((hsa_cache_t){(uintptr_t)&caches[i]}, data);
     return status;
 }

@@ -7,7 +7,8 @@
 struct symbol {
     const struct hyrt_executable *home;
     const struct hsail_export *export;
-    bool is_frozen; /* so it has an address */
+    bool is_frozen;       /* so it has an address */
+    const void *imported; /* the address of a variable that the host has defined */
 };
 
 /* A code object's bytes. They have been linked on trial, which says what they define. */
@@ -36,11 +37,12 @@ _Static_assert(HSA_PROFILE_FULL == (unsigned)BRIG_PROFILE_FULL &&
 
 /* Fills in all but the symbols, or shows why not. `refusal` is the status for a sound program that cannot
  * run. Either way, the code is to be freed. */
-hsa_status_t code_open(struct code *code, const void *bytes, size_t size, hsa_status_t refusal);
+hsa_status_t code_open(struct code *code, const struct hyrt_agent *agent, const void *bytes, size_t size,
+                       hsa_status_t refusal);
 void code_free(struct code *code);
 
-hsa_status_t code_object_create(const void *bytes, size_t size, hsa_status_t refusal,
-                                hsa_code_object_t *code_object);
+hsa_status_t code_object_create(const struct hyrt_agent *agent, const void *bytes, size_t size,
+                                hsa_status_t refusal, hsa_code_object_t *code_object);
 
 /* These return NULL for a bad handle. */
 const struct code *code_object_find(hsa_code_object_t code_object);

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-hsa_status_t code_open(struct code *code, const void *bytes, size_t size, hsa_status_t refusal)
+hsa_status_t code_open(struct code *code, const struct hyrt_agent *agent, const void *bytes, size_t size,
+                       hsa_status_t refusal)
 {
     *code = (struct code){0};
     text_append(&code->bytes, bytes, size);
@@ -13,7 +14,7 @@ hsa_status_t code_open(struct code *code, const void *bytes, size_t size, hsa_st
     struct hyrt_module module = {"code object", bytes, size};
     struct hyrt_linking linking = {BRIG_ROUND_FLOAT_DEFAULT, .is_trial = true};
     struct diag log = {0};
-    switch (hyrt_executable_link(face_agent(), &module, 1, &linking, &code->trial, &log)) {
+    switch (hyrt_executable_link(agent, &module, 1, &linking, &code->trial, &log)) {
     case HYRT_OK: return show_log(&log, HSA_STATUS_SUCCESS);
     case HYRT_BAD_MODULE: return show_log(&log, HSA_STATUS_ERROR_INVALID_CODE_OBJECT);
     case HYRT_BAD_PROGRAM: return show_log(&log, refusal);
@@ -41,12 +42,12 @@ const struct code *code_object_find(hsa_code_object_t code_object)
     return handle_find(&code_object_kind, code_object.handle);
 }
 
-hsa_status_t code_object_create(const void *bytes, size_t size, hsa_status_t refusal,
-                                hsa_code_object_t *code_object)
+hsa_status_t code_object_create(const struct hyrt_agent *agent, const void *bytes, size_t size,
+                                hsa_status_t refusal, hsa_code_object_t *code_object)
 {
     struct code *code = malloc(sizeof *code);
     REQUIRE(code, OUT_OF_RESOURCES);
-    hsa_status_t status = code_open(code, bytes, size, refusal);
+    hsa_status_t status = code_open(code, agent, bytes, size, refusal);
     if (!status &&
         !symbols_create(&code->symbols, &code_symbol_kind, code->trial, DEFINED_SYMBOLS | IMPORTED_SYMBOLS))
         status = HSA_STATUS_ERROR_OUT_OF_RESOURCES;
@@ -81,7 +82,7 @@ hsa_status_t hsa_code_object_deserialize(void *serialized_code_object, size_t se
     (void)options;
     REQUIRE_INIT();
     REQUIRE(serialized_code_object && serialized_code_object_size && code_object, INVALID_ARGUMENT);
-    return code_object_create(serialized_code_object, serialized_code_object_size,
+    return code_object_create(agent_at(0), serialized_code_object, serialized_code_object_size,
                               HSA_STATUS_ERROR_INVALID_CODE_OBJECT, code_object);
 }
 
@@ -108,7 +109,8 @@ hsa_status_t hsa_code_object_get_info(hsa_code_object_t code_object, hsa_code_ob
     case HSA_CODE_OBJECT_INFO_VERSION: return answer_bytes(value, version, sizeof version);
     case HSA_CODE_OBJECT_INFO_TYPE:
         return ANSWER(value, hsa_code_object_type_t, HSA_CODE_OBJECT_TYPE_PROGRAM);
-    case HSA_CODE_OBJECT_INFO_ISA: return ANSWER(value, hsa_isa_t, isa_handle());
+    case HSA_CODE_OBJECT_INFO_ISA:
+        return ANSWER(value, hsa_isa_t, isa_handle(hyrt_executable_agent(code->trial)));
     case HSA_CODE_OBJECT_INFO_MACHINE_MODEL:
         return ANSWER(value, hsa_machine_model_t, HSA_MACHINE_MODEL_LARGE);
     case HSA_CODE_OBJECT_INFO_PROFILE: return ANSWER(value, hsa_profile_t, settings->profile);

@@ -27,7 +27,8 @@ struct executable {
     hsa_default_float_rounding_mode_t rounding;
     atomic_bool is_frozen;
     pthread_mutex_t lock;
-    struct loaded_code *loaded; /* in order */
+    const struct hyrt_agent *agent; /* the first that was named to it, or NULL */
+    struct loaded_code *loaded;     /* in order */
     uint32_t loaded_count;
     struct host_variable *variables;
 
@@ -131,6 +132,24 @@ hsa_status_t hsa_executable_get_info(hsa_executable_t executable, hsa_executable
     }
 }
 
+/* ---- Its agent. These need the lock. ---- */
+
+static const struct hyrt_agent *agent_of(const struct executable *executable)
+{
+    return executable->agent ? executable->agent : agent_at(0);
+}
+
+/* Variables lie beside their code, in one agent's memory, so a second could not share them. */
+static hsa_status_t check_agent(const struct executable *executable, const struct hyrt_agent *agent)
+{
+    if (!agent || !executable->agent || agent == executable->agent)
+        return HSA_STATUS_SUCCESS;
+    struct diag log = {0};
+    diag_error(&log, NO_LOC, "the executable is for %s; make another for %s", executable->agent->id,
+               agent->id);
+    return show_log(&log, HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS);
+}
+
 /* ---- Symbols ---- */
 
 /* Those of the code objects in order, and then the host's variables. NULL past the last. */
@@ -163,7 +182,8 @@ hsa_status_t hsa_executable_get_symbol(hsa_executable_t executable, const char *
     REQUIRE(symbol_name && symbol, INVALID_ARGUMENT);
     pthread_mutex_lock(&found->lock);
     const struct symbol *named = find_symbol(found, module_name, symbol_name);
-    bool is_found = named && (is_agent(agent) || !export_belongs_to_agent(named->export));
+    bool is_found =
+        named && (agent_find(agent) == agent_of(found) || !export_belongs_to_agent(named->export));
     pthread_mutex_unlock(&found->lock);
     REQUIRE(is_found, INVALID_SYMBOL_NAME);
     symbol->handle = (uintptr_t)named;
@@ -228,7 +248,10 @@ hsa_executable_iterate_agent_symbols(hsa_executable_t executable, hsa_agent_t ag
     REQUIRE(callback, INVALID_ARGUMENT);
     hsa_status_t status = HSA_STATUS_SUCCESS;
     hsa_executable_symbol_t symbol;
-    for (uint32_t index = 0; !status && next_symbol(found, FOR_AGENT, &index, &symbol);)
+    pthread_mutex_lock(&found->lock);
+    unsigned kinds = agent_find(agent) == agent_of(found) ? FOR_AGENT : 0;
+    pthread_mutex_unlock(&found->lock);
+    for (uint32_t index = 0; !status && next_symbol(found, kinds, &index, &symbol);)
         status = callback(executable, agent, symbol, data);
     return status;
 }
@@ -260,15 +283,19 @@ static hsa_status_t add_variable(struct executable *executable, const char *name
     return HSA_STATUS_SUCCESS;
 }
 
-static hsa_status_t define(hsa_executable_t executable, hsa_agent_t agent, const char *name, void *address,
-                           BrigSegment8_t segment, BrigAllocation8_t allocation)
+static hsa_status_t define(hsa_executable_t executable, const hsa_agent_t *agent, const char *name,
+                           void *address, BrigSegment8_t segment, BrigAllocation8_t allocation)
 {
     FIND_EXECUTABLE(found, executable);
-    REQUIRE(is_agent(agent), INVALID_AGENT);
+    const struct hyrt_agent *named = agent ? agent_find(*agent) : NULL;
+    REQUIRE(named || !agent, INVALID_AGENT);
     REQUIRE(name, INVALID_ARGUMENT);
     pthread_mutex_lock(&found->lock);
-    hsa_status_t status =
-        add_variable(found, name, &(struct host_variable){NULL, address, segment, allocation});
+    hsa_status_t status = check_agent(found, named);
+    if (!status)
+        status = add_variable(found, name, &(struct host_variable){NULL, address, segment, allocation});
+    if (!status && named)
+        found->agent = named;
     pthread_mutex_unlock(&found->lock);
     return status;
 }
@@ -276,20 +303,19 @@ static hsa_status_t define(hsa_executable_t executable, hsa_agent_t agent, const
 hsa_status_t hsa_executable_global_variable_define(hsa_executable_t executable, const char *variable_name,
                                                    void *address)
 {
-    return define(executable, agent_handle(), variable_name, address, BRIG_SEGMENT_GLOBAL,
-                  BRIG_ALLOCATION_PROGRAM);
+    return define(executable, NULL, variable_name, address, BRIG_SEGMENT_GLOBAL, BRIG_ALLOCATION_PROGRAM);
 }
 
 hsa_status_t hsa_executable_agent_global_variable_define(hsa_executable_t executable, hsa_agent_t agent,
                                                          const char *variable_name, void *address)
 {
-    return define(executable, agent, variable_name, address, BRIG_SEGMENT_GLOBAL, BRIG_ALLOCATION_AGENT);
+    return define(executable, &agent, variable_name, address, BRIG_SEGMENT_GLOBAL, BRIG_ALLOCATION_AGENT);
 }
 
 hsa_status_t hsa_executable_readonly_variable_define(hsa_executable_t executable, hsa_agent_t agent,
                                                      const char *variable_name, void *address)
 {
-    return define(executable, agent, variable_name, address, BRIG_SEGMENT_READONLY, BRIG_ALLOCATION_AGENT);
+    return define(executable, &agent, variable_name, address, BRIG_SEGMENT_READONLY, BRIG_ALLOCATION_AGENT);
 }
 
 /* ---- Loading ---- */
@@ -326,11 +352,13 @@ static hsa_status_t check_fit(const struct executable *executable, const struct 
     return HSA_STATUS_SUCCESS;
 }
 
-/* The trial link is made now unless the bytes have had one. */
-static hsa_status_t copy_code(struct code *code, const struct text *bytes, struct hyrt_executable *trial)
+/* The trial link is made now unless the bytes have had one, for this agent. */
+static hsa_status_t copy_code(struct code *code, const struct hyrt_agent *agent, const struct text *bytes,
+                              struct hyrt_executable *trial)
 {
-    if (!trial)
-        return code_open(code, text_string(bytes), bytes->length, HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS);
+    if (!trial || hyrt_executable_agent(trial) != agent)
+        return code_open(code, agent, text_string(bytes), bytes->length,
+                         HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS);
     hyrt_executable_retain(trial);
     *code = (struct code){.trial = trial};
     text_append(&code->bytes, bytes->chars, bytes->length);
@@ -343,8 +371,10 @@ static bool same_bytes(const struct text *a, const struct text *b)
 }
 
 static hsa_status_t add_code(struct executable *executable, const struct text *bytes,
-                             struct hyrt_executable *trial, enum load_kind kind, struct loaded_code **result)
+                             struct hyrt_executable *trial, const struct hyrt_agent *agent,
+                             struct loaded_code **result)
 {
+    enum load_kind kind = agent ? FOR_AGENT : FOR_PROGRAM;
     REQUIRE(!executable->is_frozen, FROZEN_EXECUTABLE);
     struct loaded_code **link = &executable->loaded;
     for (; *link; link = &(*link)->next)
@@ -357,7 +387,7 @@ static hsa_status_t add_code(struct executable *executable, const struct text *b
     struct loaded_code *loaded = calloc(1, sizeof *loaded);
     REQUIRE(loaded, OUT_OF_RESOURCES);
     struct code *code = &loaded->code;
-    hsa_status_t status = copy_code(code, bytes, trial);
+    hsa_status_t status = copy_code(code, agent ? agent : agent_of(executable), bytes, trial);
     if (!status)
         status = symbols_create(&code->symbols, &executable_symbol_kind, code->trial, DEFINED_SYMBOLS)
                      ? check_fit(executable, code)
@@ -373,12 +403,18 @@ static hsa_status_t add_code(struct executable *executable, const struct text *b
     return HSA_STATUS_SUCCESS;
 }
 
+/* With no agent, it is loaded for the program. */
 static hsa_status_t load(struct executable *executable, const struct text *bytes,
-                         struct hyrt_executable *trial, enum load_kind kind, hsa_loaded_code_object_t *handle)
+                         struct hyrt_executable *trial, const struct hyrt_agent *agent,
+                         hsa_loaded_code_object_t *handle)
 {
     struct loaded_code *loaded = NULL;
     pthread_mutex_lock(&executable->lock);
-    hsa_status_t status = add_code(executable, bytes, trial, kind, &loaded);
+    hsa_status_t status = check_agent(executable, agent);
+    if (!status)
+        status = add_code(executable, bytes, trial, agent, &loaded);
+    if (!status && agent)
+        executable->agent = agent;
     pthread_mutex_unlock(&executable->lock);
     if (!status && handle)
         handle->handle = (uintptr_t)loaded;
@@ -393,18 +429,17 @@ hsa_status_t hsa_executable_load_code_object(hsa_executable_t executable, hsa_ag
     REQUIRE(is_agent(agent), INVALID_AGENT);
     const struct code *code = code_object_find(code_object);
     REQUIRE(code, INVALID_CODE_OBJECT);
-    return load(found, &code->bytes, code->trial, FOR_AGENT, NULL);
+    return load(found, &code->bytes, code->trial, agent_find(agent), NULL);
 }
 
-static hsa_status_t load_from_reader(hsa_executable_t executable, hsa_agent_t agent,
-                                     hsa_code_object_reader_t reader, enum load_kind kind,
-                                     hsa_loaded_code_object_t *handle)
+static hsa_status_t load_from_reader(hsa_executable_t executable, const hsa_agent_t *agent,
+                                     hsa_code_object_reader_t reader, hsa_loaded_code_object_t *handle)
 {
     FIND_EXECUTABLE(found, executable);
-    REQUIRE(is_agent(agent), INVALID_AGENT);
+    REQUIRE(!agent || is_agent(*agent), INVALID_AGENT);
     const struct text *bytes = reader_find(reader);
     REQUIRE(bytes, INVALID_CODE_OBJECT_READER);
-    return load(found, bytes, NULL, kind, handle);
+    return load(found, bytes, NULL, agent ? agent_find(*agent) : NULL, handle);
 }
 
 hsa_status_t hsa_executable_load_program_code_object(hsa_executable_t executable,
@@ -413,7 +448,7 @@ hsa_status_t hsa_executable_load_program_code_object(hsa_executable_t executable
                                                      hsa_loaded_code_object_t *loaded_code_object)
 {
     (void)options;
-    return load_from_reader(executable, agent_handle(), code_object_reader, FOR_PROGRAM, loaded_code_object);
+    return load_from_reader(executable, NULL, code_object_reader, loaded_code_object);
 }
 
 hsa_status_t hsa_executable_load_agent_code_object(hsa_executable_t executable, hsa_agent_t agent,
@@ -422,7 +457,7 @@ hsa_status_t hsa_executable_load_agent_code_object(hsa_executable_t executable, 
                                                    hsa_loaded_code_object_t *loaded_code_object)
 {
     (void)options;
-    return load_from_reader(executable, agent, code_object_reader, FOR_AGENT, loaded_code_object);
+    return load_from_reader(executable, &agent, code_object_reader, loaded_code_object);
 }
 
 /* ---- Freezing ---- */
@@ -435,8 +470,8 @@ static hsa_status_t link_loaded(struct executable *executable)
         *module++ = (struct hyrt_module){"code object", loaded->code.bytes.chars, loaded->code.bytes.length};
     struct hyrt_linking linking = {.rounding = brig_rounding(executable->rounding)};
     struct diag log = {0};
-    enum hyrt_status status = hyrt_executable_link(face_agent(), modules, executable->loaded_count, &linking,
-                                                   &executable->linked, &log);
+    enum hyrt_status status = hyrt_executable_link(agent_of(executable), modules, executable->loaded_count,
+                                                   &linking, &executable->linked, &log);
     free(modules);
     return show_log(&log, status == HYRT_OK          ? HSA_STATUS_SUCCESS
                           : status == HYRT_NO_MEMORY ? HSA_STATUS_ERROR_OUT_OF_RESOURCES
@@ -448,16 +483,20 @@ static hsa_status_t bind_imports(struct executable *executable)
     REQUIRE(
         symbols_create(&executable->imports, &executable_symbol_kind, executable->linked, IMPORTED_SYMBOLS),
         OUT_OF_RESOURCES);
-    char *data = hyrt_executable_data(executable->linked);
     for (uint32_t i = 0; i < executable->imports.count; i++) {
         const struct hsail_export *export = executable->imports.items[i].export;
         const struct host_variable *variable = host_variable_for(executable, export);
+        struct diag log = {0};
         if (!variable) {
-            struct diag log = {0};
             diag_error(&log, NO_LOC, "nothing defines the variable '%.*s'", BRIG_PRINTF(export_name(export)));
             return show_log(&log, HSA_STATUS_ERROR_VARIABLE_UNDEFINED);
         }
-        memcpy(data + export->definition.data_offset, (const void *)&variable->address, sizeof(void *));
+        enum hyrt_status status = hyrt_executable_import(executable->linked, export->definition.data_offset,
+                                                         variable->address, &log);
+        if (status)
+            return show_log(&log, status == HYRT_BAD_ARGUMENT ? HSA_STATUS_ERROR_INVALID_ARGUMENT
+                                                              : HSA_STATUS_ERROR_OUT_OF_RESOURCES);
+        executable->imports.items[i].imported = variable->address;
         executable->has_mismatch |= variable->segment != export_variable(export)->segment ||
                                     variable->allocation != export_variable(export)->allocation;
     }
@@ -482,8 +521,10 @@ static hsa_status_t freeze(struct executable *executable)
     }
     /* Handles stay valid: the linked program lists its exports in the order that our symbols have. */
     const struct hsail_program *program = hyrt_executable_program(executable->linked);
-    for (uint32_t i = 0; i < program->export_count; i++)
-        *symbol_at(executable, i) = (struct symbol){executable->linked, &program->exports[i], true};
+    for (uint32_t i = 0; i < program->export_count; i++) {
+        struct symbol *symbol = symbol_at(executable, i);
+        *symbol = (struct symbol){executable->linked, &program->exports[i], true, symbol->imported};
+    }
     executable->is_frozen = true;
     return HSA_STATUS_SUCCESS;
 }

@@ -34,11 +34,16 @@ static const struct extension *supported(uint16_t extension, uint16_t major, uin
     return known && known->table && major == 1 && minor <= known->minor ? known : NULL;
 }
 
-hsa_status_t answer_extensions(void *value)
+static bool suits(const struct hyrt_agent *agent, size_t extension)
+{
+    return !agent || extension != HSA_EXTENSION_IMAGES || agent->features & HYRT_IMAGES;
+}
+
+hsa_status_t answer_extensions(const struct hyrt_agent *agent, void *value)
 {
     uint8_t mask[128] = {0};
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
-        mask[i / 8] |= (uint8_t)((extensions[i].table != NULL) << i % 8);
+        mask[i / 8] |= (uint8_t)((extensions[i].table && suits(agent, i)) << i % 8);
     return answer_bytes(value, mask, sizeof mask);
 }
 
@@ -74,18 +79,23 @@ hsa_status_t hsa_system_major_extension_supported(uint16_t extension, uint16_t v
 hsa_status_t hsa_agent_extension_supported(uint16_t extension, hsa_agent_t agent, uint16_t version_major,
                                            uint16_t version_minor, bool *result)
 {
-    REQUIRE_INIT();
-    REQUIRE(is_agent(agent), INVALID_AGENT);
-    return hsa_system_extension_supported(extension, version_major, version_minor, result);
+    FIND_AGENT(found, agent);
+    hsa_status_t status = hsa_system_extension_supported(extension, version_major, version_minor, result);
+    if (!status)
+        *result &= suits(found, extension);
+    return status;
 }
 
 hsa_status_t hsa_agent_major_extension_supported(uint16_t extension, hsa_agent_t agent,
                                                  uint16_t version_major, uint16_t *version_minor,
                                                  bool *result)
 {
-    REQUIRE_INIT();
-    REQUIRE(is_agent(agent), INVALID_AGENT);
-    return hsa_system_major_extension_supported(extension, version_major, version_minor, result);
+    FIND_AGENT(found, agent);
+    hsa_status_t status =
+        hsa_system_major_extension_supported(extension, version_major, version_minor, result);
+    if (!status)
+        *result &= suits(found, extension);
+    return status;
 }
 
 hsa_status_t hsa_system_get_extension_table(uint16_t extension, uint16_t version_major,

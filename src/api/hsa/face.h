@@ -10,6 +10,7 @@
 enum {
     VERSION_MAJOR = 1,
     VERSION_MINOR = 1,
+    MAX_AGENTS = 32,
     MAX_GROUP_ITEMS = 1024,
     MAX_QUEUES = 128,
     MIN_QUEUE_SIZE = 64, /* as AMD's, whose clients may count on it */
@@ -56,25 +57,51 @@ static inline bool is_profile(hsa_profile_t profile)
 
 bool face_is_initialized(void);
 
-/* The one agent, once the runtime is initialized. */
-const struct hyrt_agent *face_agent(void);
-bool is_agent(hsa_agent_t agent);
+/* The agents, once the runtime is initialized; NULL past the last. The host's come first, since a program
+ * that takes the first may count on the Full profile. */
+const struct hyrt_agent *agent_at(size_t index);
 
-static inline hsa_agent_t agent_handle(void)
+/* NULL for a bad handle. */
+const struct hyrt_agent *agent_find(hsa_agent_t agent);
+
+static inline bool is_agent(hsa_agent_t agent)
 {
-    return (hsa_agent_t){(uintptr_t)face_agent()};
+    return agent_find(agent) != NULL;
 }
+
+static inline hsa_agent_t agent_handle(const struct hyrt_agent *agent)
+{
+    return (hsa_agent_t){(uintptr_t)agent};
+}
+
+static inline uint32_t max_group_items(const struct hyrt_agent *agent)
+{
+    return MIN(agent->max_group_items, MAX_GROUP_ITEMS);
+}
+
+static inline bool has_full_profile(const struct hyrt_agent *agent)
+{
+    return agent->features & HYRT_SYSTEM_MEMORY;
+}
+
+/* Declares `name`, or leaves the function. */
+#define FIND_AGENT(name, given)                              \
+    REQUIRE_INIT();                                          \
+    const struct hyrt_agent *const name = agent_find(given); \
+    REQUIRE(name, INVALID_AGENT)
 
 /* Writes the messages to standard error, since hsa.h has no log, and frees them. Returns `status`. */
 hsa_status_t show_log(struct diag *log, hsa_status_t status);
 
 /* ---- extension.c ---- */
 
-hsa_status_t answer_extensions(void *value);
+/* Those of an agent, or for NULL of the system. */
+hsa_status_t answer_extensions(const struct hyrt_agent *agent, void *value);
 
 /* ---- isa.c ---- */
 
-hsa_isa_t isa_handle(void);
+hsa_isa_t isa_handle(const struct hyrt_agent *agent);
+const struct hyrt_agent *isa_find(hsa_isa_t isa); /* its agent; NULL for a bad handle */
 
 /* ---- memory.c ---- */
 

@@ -6,8 +6,8 @@
 
 static inline hsa_status_t check_agent(hsa_agent_t agent)
 {
-    REQUIRE_INIT();
-    REQUIRE(is_agent(agent), INVALID_AGENT);
+    FIND_AGENT(found, agent);
+    REQUIRE(found->features & HYRT_IMAGES, INVALID_AGENT);
     return HSA_STATUS_SUCCESS;
 }
 

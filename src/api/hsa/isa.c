@@ -1,41 +1,42 @@
-/* The agent's one instruction set, with one call convention and one size of wavefront. */
+/* Each agent's one instruction set, with one call convention and one size of wavefront. */
 #include "api/hsa/face.h"
 
 #define VENDOR_PREFIX "Halyard:"
 
-hsa_isa_t isa_handle(void)
+hsa_isa_t isa_handle(const struct hyrt_agent *agent)
 {
-    return (hsa_isa_t){(uintptr_t)&face_agent()->target};
+    return (hsa_isa_t){(uintptr_t)agent + offsetof(struct hyrt_agent, target)};
+}
+
+const struct hyrt_agent *isa_find(hsa_isa_t isa)
+{
+    return agent_find((hsa_agent_t){isa.handle - offsetof(struct hyrt_agent, target)});
 }
 
 static bool is_isa(hsa_isa_t isa)
 {
-    return isa.handle == isa_handle().handle;
-}
-
-static hsa_wavefront_t wavefront_handle(void)
-{
-    return (hsa_wavefront_t){(uintptr_t)&face_agent()->wave_size};
+    return isa_find(isa) != NULL;
 }
 
 hsa_status_t hsa_isa_from_name(const char *name, hsa_isa_t *isa)
 {
     REQUIRE_INIT();
     REQUIRE(name && isa, INVALID_ARGUMENT);
-    REQUIRE(strncmp(name, VENDOR_PREFIX, strlen(VENDOR_PREFIX)) == 0 &&
-                strcmp(name + strlen(VENDOR_PREFIX), face_agent()->target) == 0,
-            INVALID_ISA_NAME);
-    *isa = isa_handle();
+    REQUIRE(strncmp(name, VENDOR_PREFIX, strlen(VENDOR_PREFIX)) == 0, INVALID_ISA_NAME);
+    size_t i = 0;
+    while (agent_at(i) && strcmp(name + strlen(VENDOR_PREFIX), agent_at(i)->target) != 0)
+        i++;
+    REQUIRE(agent_at(i), INVALID_ISA_NAME);
+    *isa = isa_handle(agent_at(i));
     return HSA_STATUS_SUCCESS;
 }
 
 hsa_status_t hsa_agent_iterate_isas(hsa_agent_t agent, hsa_status_t (*callback)(hsa_isa_t isa, void *data),
                                     void *data)
 {
-    REQUIRE_INIT();
-    REQUIRE(is_agent(agent), INVALID_AGENT);
+    FIND_AGENT(found, agent);
     REQUIRE(callback, INVALID_ARGUMENT);
-    return callback(isa_handle(), data);
+    return callback(isa_handle(found), data);
 }
 
 hsa_status_t hsa_isa_get_info(hsa_isa_t isa, hsa_isa_info_t attribute, uint32_t index, void *value)
@@ -44,7 +45,8 @@ hsa_status_t hsa_isa_get_info(hsa_isa_t isa, hsa_isa_info_t attribute, uint32_t 
     REQUIRE(is_isa(isa), INVALID_ISA);
     REQUIRE(index == 0, INVALID_INDEX);
     REQUIRE(value, INVALID_ARGUMENT);
-    const struct hyrt_agent *agent = face_agent();
+    const struct hyrt_agent *agent = isa_find(isa);
+    uint32_t most_items = max_group_items(agent);
     size_t prefix = strlen(VENDOR_PREFIX), target = strlen(agent->target);
     switch (attribute) {
     case HSA_ISA_INFO_NAME_LENGTH: return ANSWER(value, uint32_t, (uint32_t)(prefix + target));
@@ -54,16 +56,15 @@ hsa_status_t hsa_isa_get_info(hsa_isa_t isa, hsa_isa_info_t attribute, uint32_t 
     case HSA_ISA_INFO_CALL_CONVENTION_COUNT: return ANSWER(value, uint32_t, 1);
     case HSA_ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONT_SIZE: return ANSWER(value, uint32_t, agent->wave_size);
     case HSA_ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONTS_PER_COMPUTE_UNIT:
-        return ANSWER(value, uint32_t, MAX_GROUP_ITEMS / agent->wave_size);
+        return ANSWER(value, uint32_t, most_items / agent->wave_size);
     case HSA_ISA_INFO_MACHINE_MODELS: return ANSWER(value, bool, false, true);
-    case HSA_ISA_INFO_PROFILES: return ANSWER(value, bool, true, true);
+    case HSA_ISA_INFO_PROFILES: return ANSWER(value, bool, true, has_full_profile(agent));
     case HSA_ISA_INFO_DEFAULT_FLOAT_ROUNDING_MODES: return ANSWER(value, bool, true, true, true);
     case HSA_ISA_INFO_BASE_PROFILE_DEFAULT_FLOAT_ROUNDING_MODES:
         return ANSWER(value, bool, false, true, true);
     case HSA_ISA_INFO_FAST_F16_OPERATION: return ANSWER(value, bool, false);
-    case HSA_ISA_INFO_WORKGROUP_MAX_DIM:
-        return ANSWER(value, uint16_t, MAX_GROUP_ITEMS, MAX_GROUP_ITEMS, MAX_GROUP_ITEMS);
-    case HSA_ISA_INFO_WORKGROUP_MAX_SIZE: return ANSWER(value, uint32_t, MAX_GROUP_ITEMS);
+    case HSA_ISA_INFO_WORKGROUP_MAX_DIM: return ANSWER(value, uint16_t, most_items, most_items, most_items);
+    case HSA_ISA_INFO_WORKGROUP_MAX_SIZE: return ANSWER(value, uint32_t, most_items);
     case HSA_ISA_INFO_GRID_MAX_DIM: return ANSWER(value, uint32_t, UINT32_MAX, UINT32_MAX, UINT32_MAX);
     case HSA_ISA_INFO_GRID_MAX_SIZE: return ANSWER(value, uint64_t, INT64_MAX);
     case HSA_ISA_INFO_FBARRIER_MAX_SIZE: return ANSWER(value, uint32_t, MAX_FBARRIERS);
@@ -106,17 +107,19 @@ hsa_status_t hsa_isa_iterate_wavefronts(hsa_isa_t isa,
     REQUIRE_INIT();
     REQUIRE(is_isa(isa), INVALID_ISA);
     REQUIRE(callback, INVALID_ARGUMENT);
-    return callback(wavefront_handle(), data);
+    return callback((hsa_wavefront_t){isa.handle + 1}, data);
 }
 
 hsa_status_t hsa_wavefront_get_info(hsa_wavefront_t wavefront, hsa_wavefront_info_t attribute, void *value)
 {
     REQUIRE_INIT();
-    REQUIRE(wavefront.handle == wavefront_handle().handle, INVALID_WAVEFRONT);
+    const struct hyrt_agent *agent = isa_find((hsa_isa_t){wavefront.handle - 1});
+    REQUIRE(agent, INVALID_WAVEFRONT);
     REQUIRE(attribute == HSA_WAVEFRONT_INFO_SIZE && value, INVALID_ARGUMENT);
-    return ANSWER(value, uint32_t, face_agent()->wave_size);
+    return ANSWER(value, uint32_t, agent->wave_size);
 }
 
+/* A code object holds its BRIG, so it suits every agent. */
 hsa_status_t hsa_isa_compatible(hsa_isa_t code_object_isa, hsa_isa_t agent_isa, bool *result)
 {
     REQUIRE_INIT();

@@ -202,15 +202,15 @@ static struct controls read_controls(const hsa_ext_control_directives_t *given)
     };
 }
 
-static hsa_status_t finalize(struct program *program, const struct code_settings *settings,
-                             hsa_code_object_t *code_object)
+static hsa_status_t finalize(struct program *program, const struct hyrt_agent *agent,
+                             const struct code_settings *settings, hsa_code_object_t *code_object)
 {
     struct text bytes = {0};
     pthread_mutex_lock(&program->lock);
     hyrt_code_object_write(program->modules.items, program->modules.count, settings, &bytes);
     pthread_mutex_unlock(&program->lock);
     hsa_status_t status = bytes.failed ? HSA_STATUS_ERROR_OUT_OF_RESOURCES
-                                       : code_object_create(bytes.chars, bytes.length,
+                                       : code_object_create(agent, bytes.chars, bytes.length,
                                                             EXT_STATUS(FINALIZATION_FAILED), code_object);
     text_free(&bytes);
     if (status != EXT_STATUS(FINALIZATION_FAILED))
@@ -229,7 +229,7 @@ hsa_status_t hsa_ext_program_finalize(hsa_ext_program_t program, hsa_isa_t isa, 
 {
     (void)options;
     FIND_PROGRAM(found, program);
-    REQUIRE(isa.handle == isa_handle().handle, INVALID_ISA);
+    REQUIRE(isa_find(isa), INVALID_ISA);
     REQUIRE((call_convention == 0 || call_convention == HSA_EXT_FINALIZER_CALL_CONVENTION_AUTO) &&
                 code_object_type == HSA_CODE_OBJECT_TYPE_PROGRAM && code_object,
             INVALID_ARGUMENT);
@@ -240,7 +240,7 @@ hsa_status_t hsa_ext_program_finalize(hsa_ext_program_t program, hsa_isa_t isa, 
     };
     const char *fault = controls_check(&settings.controls);
     if (!fault)
-        return finalize(found, &settings, code_object);
+        return finalize(found, isa_find(isa), &settings, code_object);
     struct diag log = {0};
     diag_error(&log, NO_LOC, "in hsa_ext_control_directives_t, %s", fault);
     return show_log(&log, EXT_STATUS(DIRECTIVE_MISMATCH));

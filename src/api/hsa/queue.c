@@ -85,6 +85,9 @@ static hsa_status_t status_of_failure(enum hyrt_status status)
     case HYRT_OVER_LIMIT: return HSA_STATUS_ERROR_INVALID_ALLOCATION;
     case HYRT_NO_MEMORY: return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
     case HYRT_KERNEL_FAILED: return HSA_STATUS_ERROR_EXCEPTION;
+    case HYRT_BAD_ARGUMENT: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    case HYRT_BAD_PROGRAM: return HSA_STATUS_ERROR_INVALID_ISA;
+    case HYRT_DEVICE_LOST: return HSA_STATUS_ERROR_FATAL;
     default: return HSA_STATUS_ERROR_INVALID_PACKET_FORMAT;
     }
 }
@@ -140,7 +143,7 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
     size = MAX(size, MIN_QUEUE_SIZE);
     static const struct hyrt_queue_client client = {accepts, on_error};
     struct hyrt_queue *made =
-        queue_count++ < MAX_QUEUES ? hyrt_queue_create_for_users(face_agent(), size, &client) : NULL;
+        queue_count++ < MAX_QUEUES ? hyrt_queue_create_for_users(agent_find(agent), size, &client) : NULL;
     if (!made) {
         queue_count--;
         return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
@@ -165,7 +168,7 @@ hsa_status_t hsa_soft_queue_create(hsa_region_t region, uint32_t size, hsa_queue
     REQUIRE(region_allows_allocation(region), INVALID_REGION);
     size_t bytes = sizeof(struct hyrt_ring) + size * sizeof(union aql_packet);
     struct hyrt_ring *ring =
-        bytes <= face_agent()->memory_size ? aligned_alloc(_Alignof(struct hyrt_ring), bytes) : NULL;
+        bytes <= agent_at(0)->memory_size ? aligned_alloc(_Alignof(struct hyrt_ring), bytes) : NULL;
     REQUIRE(ring, OUT_OF_RESOURCES);
     *ring = (struct hyrt_ring){.packets = (union aql_packet *)(ring + 1), .size = size};
     for (uint32_t i = 0; i < size; i++)

@@ -87,8 +87,9 @@ static uint64_t value_of(const struct symbol *symbol, hsa_symbol_kind_t kind)
         return 0;
     if (kind == HSA_SYMBOL_KIND_KERNEL)
         return (uintptr_t)hyrt_executable_kernel(symbol->home, export->index);
-    uint64_t address = (uintptr_t)hyrt_executable_data(symbol->home) + export->definition.data_offset;
-    return export->definition.is_imported ? *(const uint64_t *)(uintptr_t)address : address;
+    if (export->definition.is_imported)
+        return (uintptr_t)symbol->imported;
+    return (uintptr_t)hyrt_executable_data(symbol->home) + export->definition.data_offset;
 }
 
 /* What is asked of the wrong kind of symbol is undefined, but no error. */
@@ -161,7 +162,8 @@ hsa_status_t hsa_executable_symbol_get_info(hsa_executable_symbol_t executable_s
     REQUIRE(symbol, INVALID_EXECUTABLE_SYMBOL);
     REQUIRE(value, INVALID_ARGUMENT);
     switch (attribute) {
-    case HSA_EXECUTABLE_SYMBOL_INFO_AGENT: return ANSWER(value, hsa_agent_t, agent_handle());
+    case HSA_EXECUTABLE_SYMBOL_INFO_AGENT:
+        return ANSWER(value, hsa_agent_t, agent_handle(hyrt_executable_agent(symbol->home)));
     case HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS:
         return ANSWER(value, uint64_t, value_of(symbol, HSA_SYMBOL_KIND_VARIABLE));
     case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT:

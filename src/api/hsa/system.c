@@ -10,21 +10,33 @@ hsa_status_t hsa_init(void), hsa_shut_down(void); /* NOLINT(readability-redundan
 
 static pthread_mutex_t init_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int32_t init_count;
-static const struct hyrt_agent *_Atomic the_agent;
+static const struct hyrt_agent *_Atomic agents[MAX_AGENTS];
 
 bool face_is_initialized(void)
 {
     return init_count > 0;
 }
 
-const struct hyrt_agent *face_agent(void)
+const struct hyrt_agent *agent_at(size_t index)
 {
-    return the_agent;
+    return index < MAX_AGENTS ? agents[index] : NULL;
 }
 
-bool is_agent(hsa_agent_t agent)
+const struct hyrt_agent *agent_find(hsa_agent_t agent)
 {
-    return agent.handle == agent_handle().handle;
+    size_t i = 0;
+    while (agent_at(i) && agent_handle(agent_at(i)).handle != agent.handle)
+        i++;
+    return agent_at(i);
+}
+
+static void list_agents(const struct hyrt_agent *const *all, uint32_t count)
+{
+    size_t listed = 0;
+    for (enum hyrt_agent_kind kind = HYRT_AGENT_CPU; kind <= HYRT_AGENT_GPU; kind++)
+        for (uint32_t i = 0; i < count && listed < MAX_AGENTS; i++)
+            if (all[i]->kind == kind)
+                agents[listed++] = all[i];
 }
 
 hsa_status_t show_log(struct diag *log, hsa_status_t status)
@@ -37,12 +49,12 @@ hsa_status_t show_log(struct diag *log, hsa_status_t status)
 
 hsa_status_t hsa_init(void)
 {
-    const struct hyrt_agent *const *agents;
+    const struct hyrt_agent *const *all;
     uint32_t count;
     struct diag log = {0};
-    if (hyrt_agents(&agents, &count, &log))
+    if (hyrt_agents(&all, &count, &log))
         return show_log(&log, HSA_STATUS_ERROR);
-    the_agent = agents[0];
+    list_agents(all, count);
 
     pthread_mutex_lock(&init_lock);
     bool has_room = init_count < INT32_MAX;
@@ -73,7 +85,7 @@ hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value)
     case HSA_SYSTEM_INFO_SIGNAL_MAX_WAIT: return ANSWER(value, uint64_t, UINT64_MAX);
     case HSA_SYSTEM_INFO_ENDIANNESS: return ANSWER(value, hsa_endianness_t, HSA_ENDIANNESS_LITTLE);
     case HSA_SYSTEM_INFO_MACHINE_MODEL: return ANSWER(value, hsa_machine_model_t, HSA_MACHINE_MODEL_LARGE);
-    case HSA_SYSTEM_INFO_EXTENSIONS: return answer_extensions(value);
+    case HSA_SYSTEM_INFO_EXTENSIONS: return answer_extensions(NULL, value);
     default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
     }
 }

@@ -212,8 +212,15 @@ static bool bind_tensor(const struct binding *b)
     if (reason)
         return refuse(b, "%s", reason);
     b->value->bytes = b->bytes;
-    return tensor->first == tensor->end || buffer_hold_around(b->work, tensor->first, tensor->end) ||
-           refuse(b, "the tensor is not inside a live buffer; to use your own memory, hy_wrap it");
+    if (tensor->first == tensor->end)
+        return true;
+    b->value->buffer = buffer_hold_around(b->work, tensor->first, tensor->end);
+    if (!b->value->buffer)
+        return refuse(b, "the tensor is not inside a live buffer; to use your own memory, hy_wrap it");
+    b->value->offset = (uintptr_t)tensor->first - (uintptr_t)hyrt_buffer_memory(b->value->buffer);
+    b->value->size = (uintptr_t)tensor->end - (uintptr_t)tensor->first;
+    b->value->is_read_only = starts_with(tensor_type(b->formal), "const_");
+    return true;
 }
 
 bool argument_bind(struct work *work, const struct hyrt_kernel *kernel, uint32_t index, const hy_arg *arg,

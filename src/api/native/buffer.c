@@ -57,7 +57,7 @@ static bool holds(const struct memory *memory, const void *first, const void *en
            (uintptr_t)end - start <= hyrt_buffer_size(memory->whole);
 }
 
-bool buffer_hold_around(struct work *work, const void *first, const void *end)
+struct hyrt_buffer *buffer_hold_around(struct work *work, const void *first, const void *end)
 {
     size_t held_before = work->held_count;
     lock_live();
@@ -73,7 +73,7 @@ bool buffer_hold_around(struct work *work, const void *first, const void *end)
         if (holds(memory, first, end))
             work_hold(work, memory->whole);
     unlock_live();
-    return work->held_count > held_before && call_may_enqueue(work->call);
+    return work->held_count > held_before && call_may_enqueue(work->call) ? work->held[held_before] : NULL;
 }
 
 static void signal_unused(void *signal)
@@ -165,7 +165,8 @@ static bool check_array(struct call call, struct hy_type type, const void *array
     return array || !length || call_fail(call, HY_BAD_ARGUMENT, "the array is NULL");
 }
 
-static struct hy_pointer allocate(struct call call, struct hy_type type, const void *array, size_t length)
+static struct hy_pointer allocate(struct call call, struct hy_type type, const void *array, size_t length,
+                                  bool is_for_host)
 {
     if (type.alignment > HYRT_BUFFER_ALIGNMENT) {
         call_fail(call, HY_BAD_ARGUMENT, "%s is aligned to %u bytes, but buffers are aligned to %d",
@@ -178,20 +179,27 @@ static struct hy_pointer allocate(struct call call, struct hy_type type, const v
                                                            : hyrt_buffer_create_zeroed(size);
     if (whole && array)
         memcpy(hyrt_buffer_memory(whole), array, size);
+    whole = is_for_host ? hyrt_buffer_publish(whole) : hyrt_buffer_let_roam(whole, true);
     return create_buffer(call, whole, ALLOCATED, type, length);
 }
 
 struct hy_pointer hy_buffer_create(hy_context context, struct hy_type type, size_t length,
                                    struct hy_site site)
 {
-    return allocate(call_begin(context, site), type, NULL, length);
+    return allocate(call_begin(context, site), type, NULL, length, true);
+}
+
+struct hy_pointer hy_buffer_create_for_devices(hy_context context, struct hy_type type, size_t length,
+                                               struct hy_site site)
+{
+    return allocate(call_begin(context, site), type, NULL, length, false);
 }
 
 struct hy_pointer hy_buffer_create_from(hy_context context, struct hy_type type, const void *array,
                                         size_t length, struct hy_site site)
 {
     struct call call = call_begin(context, site);
-    return check_array(call, type, array, length) ? allocate(call, type, array, length) : NO_BUFFER;
+    return check_array(call, type, array, length) ? allocate(call, type, array, length, false) : NO_BUFFER;
 }
 
 struct hy_pointer hy_buffer_wrap(hy_context context, struct hy_type type, void *array, size_t length,
@@ -206,7 +214,8 @@ struct hy_pointer hy_buffer_wrap(hy_context context, struct hy_type type, void *
         hyrt_buffer_on_destroy(whole, release, data);
     else if (release)
         release(data);
-    return is_valid ? create_buffer(call, whole, release ? GIVEN : LENT, type, length) : NO_BUFFER;
+    return is_valid ? create_buffer(call, hyrt_buffer_publish(whole), release ? GIVEN : LENT, type, length)
+                    : NO_BUFFER;
 }
 
 /* ---- Views ---- */
@@ -256,7 +265,14 @@ struct hy_pointer hy_buffer_map(hy_context context, struct hy_pointer buffer, st
     struct call call = call_begin(context, site);
     const struct buffer *whole = buffer_of(call, buffer);
     stream_wait(call.stream);
-    return whole ? create_view(call, whole->memory, whole->type, whole->span) : NO_BUFFER;
+    if (!whole)
+        return NO_BUFFER;
+    struct diag log = {0};
+    enum hyrt_status status =
+        hyrt_buffer_fetch(&(struct hyrt_use){whole->view, .access = HYRT_READ | HYRT_WRITE}, &log);
+    if (status)
+        call_fail_with_log(call, status, &log);
+    return create_view(call, whole->memory, whole->type, whole->span);
 }
 
 void hy_buffer_bad_index(size_t index, size_t length, const char *site)

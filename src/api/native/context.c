@@ -21,6 +21,22 @@ static const struct hyrt_agent *const *agents;
 static hy_device *devices; /* one for each agent */
 static uint32_t device_count;
 
+static uint32_t features_of(const struct hyrt_agent *agent)
+{
+    static const unsigned pairs[][2] = {
+        {HYRT_DOUBLES, HY_HAS_DOUBLES},
+        {HYRT_LONG_ATOMICS, HY_HAS_64_BIT_ATOMICS},
+        {HYRT_SUBNORMAL_FLOATS, HY_HAS_SUBNORMAL_FLOATS},
+        {HYRT_SHARED_MEMORY, HY_HAS_SHARED_BUFFERS},
+        {HYRT_HOST_ADDRESSES, HY_HAS_HOST_ADDRESSES},
+        {HYRT_SYSTEM_MEMORY, HY_HAS_SYSTEM_MEMORY},
+    };
+    uint32_t features = 0;
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        features |= agent->features & pairs[i][0] ? pairs[i][1] : 0;
+    return features;
+}
+
 static void describe_devices(void)
 {
     uint32_t count;
@@ -37,6 +53,8 @@ static void describe_devices(void)
             .max_block_threads = agent->max_group_items,
             .local_memory_size = agent->max_group_size,
             .memory_size = agent->memory_size,
+            .features = features_of(agent),
+            .is_gpu = agent->kind == HYRT_AGENT_GPU,
         };
     }
 }
@@ -46,6 +64,12 @@ const hy_device *hy_device_at(size_t index)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, describe_devices);
     return index < device_count ? &devices[index] : NULL;
+}
+
+static bool answers_to(const struct hyrt_agent *agent, const char *id)
+{
+    size_t length = strlen(id);
+    return strncmp(agent->id, id, length) == 0 && (!agent->id[length] || agent->id[length] == ':');
 }
 
 static const struct hyrt_agent *find_agent(struct call call, const char *id)
@@ -60,7 +84,7 @@ static const struct hyrt_agent *find_agent(struct call call, const char *id)
     }
     diag_free(&log);
     for (uint32_t i = 0; i < count; i++)
-        if (!id || strcmp(id, all[i]->id) == 0)
+        if (!id || answers_to(all[i], id))
             return all[i];
 
     struct text ids = {0};

@@ -73,6 +73,7 @@ hy_status status_from_runtime(enum hyrt_status status)
     case HYRT_BAD_GRID:
     case HYRT_BAD_GROUP:
     case HYRT_OVER_LIMIT: return HY_BAD_LAUNCH;
+    case HYRT_DEVICE_LOST: return HY_DEVICE_LOST;
     default: return HY_KERNEL_FAILED;
     }
 }

@@ -45,13 +45,14 @@ static hy_module load_module(struct call call, const struct hyrt_module *input, 
     return handle;
 }
 
-static hy_module load_source(struct call call, const struct hyrt_source *source)
+static hy_module load_source(struct call call, struct hyrt_source source)
 {
     struct text brig = {0};
     struct diag log = {0};
     hy_module module = NO_MODULE;
-    const char *name = source->name ? source->name : "the module";
-    enum hyrt_status status = hyrt_compile(source, &brig, &log);
+    const char *name = source.name ? source.name : "the module";
+    source.agent = call.stream->agent;
+    enum hyrt_status status = hyrt_compile(&source, &brig, &log);
     if (status)
         call_fail_with_log(call, status, &log);
     else
@@ -87,7 +88,7 @@ static hy_module load_file(struct call call, const char *path, const char *optio
     else if (is_source_path(path))
         return load_source(
             call,
-            &(struct hyrt_source){.name = path, .text = bytes, .size = contents->length, .options = options});
+            (struct hyrt_source){.name = path, .text = bytes, .size = contents->length, .options = options});
     else if (options && *options)
         call_fail(call, HY_BAD_ARGUMENT, "%s is not source, so it takes no build options", path);
     else
@@ -118,7 +119,7 @@ hy_module hy_module_from_source(hy_context context, const char *text, const char
     struct call call = call_begin(context, site);
     if (!can_load(call, text, "source"))
         return NO_MODULE;
-    return load_source(call, &(struct hyrt_source){.text = text, .size = strlen(text), .options = options});
+    return load_source(call, (struct hyrt_source){.text = text, .size = strlen(text), .options = options});
 }
 
 hy_module hy_module_from_bytes(hy_context context, const void *bytes, size_t size, struct hy_site site)
@@ -164,6 +165,11 @@ hy_function hy_function_find(hy_context context, hy_module module, const char *n
     struct function function = {hyrt_executable_find(loaded->executable, name)};
     if (!function.kernel) {
         refuse_name(call, loaded, name);
+        return NO_FUNCTION;
+    }
+    struct diag log = {0};
+    if (hyrt_kernel_check(function.kernel, &log)) {
+        call_fail_with_log(call, HYRT_BAD_PROGRAM, &log);
         return NO_FUNCTION;
     }
     hyrt_executable_retain(loaded->executable);

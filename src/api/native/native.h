@@ -104,8 +104,9 @@ struct buffer {
     struct memory *memory;
 };
 
-/* Makes the work hold each live buffer that has all of these bytes. False if it could hold none. */
-bool buffer_hold_around(struct work *work, const void *first, const void *end);
+/* Makes the work hold each live buffer that has all of these bytes, and returns one; NULL if it could hold
+ * none. */
+struct hyrt_buffer *buffer_hold_around(struct work *work, const void *first, const void *end);
 
 struct function {
     const struct hyrt_kernel *kernel; /* its executable is retained */

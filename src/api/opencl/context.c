@@ -22,6 +22,22 @@ bool context_can_allocate(cl_context context, size_t size)
     return false;
 }
 
+bool context_has_images(cl_context context)
+{
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context->devices[i]->agent->features & HYRT_IMAGES)
+            return true;
+    return false;
+}
+
+cl_device_svm_capabilities context_svm(cl_context context)
+{
+    cl_device_svm_capabilities capabilities = 0;
+    for (cl_uint i = 0; i < context->device_count; i++)
+        capabilities |= device_svm(context->devices[i]);
+    return capabilities;
+}
+
 void context_report(cl_context context, const char *message)
 {
     if (context->notify && *message)

@@ -28,5 +28,9 @@ int context_device_index(cl_context context, cl_device_id device);
 /* Whether a buffer of this size is allowed on one of its devices. */
 bool context_can_allocate(cl_context context, size_t size);
 
+/* What at least one of its devices has. */
+bool context_has_images(cl_context context);
+cl_device_svm_capabilities context_svm(cl_context context);
+
 /* Gives the application the words behind an error code, if it has asked for them. */
 void context_report(cl_context context, const char *message);

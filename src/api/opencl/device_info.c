@@ -23,18 +23,17 @@ enum {
     DOUBLE_CONFIG = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO |
                     CL_FP_ROUND_TO_INF | CL_FP_FMA,
     SINGLE_CONFIG = DOUBLE_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
-    SHARED_MEMORY = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
-                    CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS,
 };
 
-/* The answers that are the same number for every device. */
-#define FACT(name, type, value) {CL_DEVICE_##name, sizeof(type), value}
+/* The answers that are the same number for every device, or 0 for one that lacks a feature. */
+#define FACT_IF(feature, name, type, value) {CL_DEVICE_##name, sizeof(type), value, feature}
+#define FACT(name, type, value) {CL_DEVICE_##name, sizeof(type), value, 0}
 static const struct {
     cl_device_info name;
     uint32_t size;
     uint64_t value;
+    unsigned feature;
 } facts[] = {
-    FACT(VENDOR_ID, cl_uint, 0),
     FACT(NUMERIC_VERSION, cl_version, PLATFORM_NUMERIC_VERSION),
     FACT(CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, cl_version, CL_MAKE_VERSION(1, 0, 0)), /* 2021 does not fit */
     FACT(AVAILABLE, cl_bool, CL_TRUE),
@@ -58,13 +57,11 @@ static const struct {
     FACT(MEM_BASE_ADDR_ALIGN, cl_uint, HYRT_BUFFER_ALIGNMENT * 8),
     FACT(MIN_DATA_TYPE_ALIGN_SIZE, cl_uint, HYRT_BUFFER_ALIGNMENT),
     FACT(GLOBAL_MEM_CACHE_TYPE, cl_device_mem_cache_type, CL_READ_WRITE_CACHE),
-    FACT(SVM_CAPABILITIES, cl_device_svm_capabilities, SHARED_MEMORY),
     FACT(PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, cl_uint, 0), /* natural */
     FACT(PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, cl_uint, 0),
     FACT(PREFERRED_LOCAL_ATOMIC_ALIGNMENT, cl_uint, 0),
 
-    FACT(SINGLE_FP_CONFIG, cl_device_fp_config, SINGLE_CONFIG),
-    FACT(DOUBLE_FP_CONFIG, cl_device_fp_config, DOUBLE_CONFIG),
+    FACT_IF(HYRT_DOUBLES, DOUBLE_FP_CONFIG, cl_device_fp_config, DOUBLE_CONFIG),
     FACT(HALF_FP_CONFIG, cl_device_fp_config, DOUBLE_CONFIG),
 
     /* Work-items fill the vector lanes, so a kernel gains nothing from vector types of its own. */
@@ -73,23 +70,23 @@ static const struct {
     FACT(PREFERRED_VECTOR_WIDTH_INT, cl_uint, 1),
     FACT(PREFERRED_VECTOR_WIDTH_LONG, cl_uint, 1),
     FACT(PREFERRED_VECTOR_WIDTH_FLOAT, cl_uint, 1),
-    FACT(PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, 1),
+    FACT_IF(HYRT_DOUBLES, PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint, 1),
     FACT(PREFERRED_VECTOR_WIDTH_HALF, cl_uint, 1),
 
-    FACT(IMAGE_SUPPORT, cl_bool, CL_TRUE),
-    FACT(MAX_READ_IMAGE_ARGS, cl_uint, 128),
-    FACT(MAX_WRITE_IMAGE_ARGS, cl_uint, 128),
-    FACT(MAX_SAMPLERS, cl_uint, 128),
-    FACT(IMAGE2D_MAX_WIDTH, size_t, IMAGE_MAX_SIDE),
-    FACT(IMAGE2D_MAX_HEIGHT, size_t, IMAGE_MAX_SIDE),
-    FACT(IMAGE3D_MAX_WIDTH, size_t, IMAGE_MAX_3D_SIDE),
-    FACT(IMAGE3D_MAX_HEIGHT, size_t, IMAGE_MAX_3D_SIDE),
-    FACT(IMAGE3D_MAX_DEPTH, size_t, IMAGE_MAX_3D_SIDE),
-    FACT(IMAGE_MAX_BUFFER_SIZE, size_t, IMAGE_MAX_BUFFER_TEXELS),
-    FACT(IMAGE_MAX_ARRAY_SIZE, size_t, IMAGE_MAX_LAYERS),
-    FACT(MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 128),
-    FACT(IMAGE_PITCH_ALIGNMENT, cl_uint, 1),
-    FACT(IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 1),
+    FACT_IF(HYRT_IMAGES, IMAGE_SUPPORT, cl_bool, CL_TRUE),
+    FACT_IF(HYRT_IMAGES, MAX_READ_IMAGE_ARGS, cl_uint, 128),
+    FACT_IF(HYRT_IMAGES, MAX_WRITE_IMAGE_ARGS, cl_uint, 128),
+    FACT_IF(HYRT_IMAGES, MAX_SAMPLERS, cl_uint, 128),
+    FACT_IF(HYRT_IMAGES, IMAGE2D_MAX_WIDTH, size_t, IMAGE_MAX_SIDE),
+    FACT_IF(HYRT_IMAGES, IMAGE2D_MAX_HEIGHT, size_t, IMAGE_MAX_SIDE),
+    FACT_IF(HYRT_IMAGES, IMAGE3D_MAX_WIDTH, size_t, IMAGE_MAX_3D_SIDE),
+    FACT_IF(HYRT_IMAGES, IMAGE3D_MAX_HEIGHT, size_t, IMAGE_MAX_3D_SIDE),
+    FACT_IF(HYRT_IMAGES, IMAGE3D_MAX_DEPTH, size_t, IMAGE_MAX_3D_SIDE),
+    FACT_IF(HYRT_IMAGES, IMAGE_MAX_BUFFER_SIZE, size_t, IMAGE_MAX_BUFFER_TEXELS),
+    FACT_IF(HYRT_IMAGES, IMAGE_MAX_ARRAY_SIZE, size_t, IMAGE_MAX_LAYERS),
+    FACT_IF(HYRT_IMAGES, MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 128),
+    FACT_IF(HYRT_IMAGES, IMAGE_PITCH_ALIGNMENT, cl_uint, 1),
+    FACT_IF(HYRT_IMAGES, IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 1),
 
     FACT(PIPE_SUPPORT, cl_bool, CL_FALSE),
     FACT(MAX_PIPE_ARGS, cl_uint, 0),
@@ -110,12 +107,15 @@ static const struct {
     FACT(PARTITION_TYPE, cl_device_partition_property, 0),
 };
 
-static cl_int answer_fact(struct query query, cl_device_info name)
+static cl_int answer_fact(struct query query, cl_device_info name, const struct hyrt_agent *agent)
 {
-    for (size_t i = 0; i < COUNT_OF(facts); i++)
-        if (facts[i].name == name)
-            return facts[i].size == sizeof(uint32_t) ? ANSWER(query, uint32_t, facts[i].value)
-                                                     : ANSWER(query, uint64_t, facts[i].value);
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        if (facts[i].name != name)
+            continue;
+        uint64_t value = facts[i].feature & ~agent->features ? 0 : facts[i].value;
+        return facts[i].size == sizeof(uint32_t) ? ANSWER(query, uint32_t, value)
+                                                 : ANSWER(query, uint64_t, value);
+    }
     return CL_INVALID_VALUE;
 }
 
@@ -127,23 +127,37 @@ static bool is_listed(const cl_name_version *items, size_t count, const char *na
     return false;
 }
 
-bool language_has(const char *name)
+bool language_has(cl_device_id device, const char *name)
 {
-    return is_listed(features, COUNT_OF(features), name) || is_listed(extensions, COUNT_OF(extensions), name);
+    return (is_listed(features, COUNT_OF(features), name) ||
+            is_listed(extensions, COUNT_OF(extensions), name)) &&
+           hyrt_agent_offers(device->agent, name);
 }
 
-static uint64_t if_offered(const char *feature, uint64_t value)
+static cl_int answer_offered(struct query query, cl_device_id device, const cl_name_version *items,
+                             size_t count, bool as_text)
 {
-    return language_has(feature) ? value : 0;
+    cl_name_version offered[MAX(COUNT_OF(extensions), COUNT_OF(features))];
+    size_t offered_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (hyrt_agent_offers(device->agent, items[i].name))
+            offered[offered_count++] = items[i];
+    return as_text ? answer_names(query, offered, offered_count)
+                   : answer_bytes(query, offered, offered_count * sizeof *offered);
 }
 
-static cl_device_atomic_capabilities atomic_capabilities(void)
+static uint64_t if_offered(cl_device_id device, const char *feature, uint64_t value)
+{
+    return language_has(device, feature) ? value : 0;
+}
+
+static cl_device_atomic_capabilities atomic_capabilities(cl_device_id device)
 {
     return CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
-           if_offered("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
-           if_offered("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
-           if_offered("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE) |
-           if_offered("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
+           if_offered(device, "__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
+           if_offered(device, "__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
+           if_offered(device, "__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE) |
+           if_offered(device, "__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
 }
 
 static cl_int answer_sub_group_sizes(struct query query)
@@ -161,27 +175,29 @@ static cl_int answer_about_language(struct query query, cl_device_info name, cl_
     case CL_DEVICE_OPENCL_C_VERSION: return answer_string(query, "OpenCL C 1.2 " PLATFORM_NAME);
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
         return answer_bytes(query, language_versions, sizeof language_versions);
-    case CL_DEVICE_OPENCL_C_FEATURES: return answer_bytes(query, features, sizeof features);
-    case CL_DEVICE_EXTENSIONS: return answer_names(query, extensions, COUNT_OF(extensions));
-    case CL_DEVICE_EXTENSIONS_WITH_VERSION: return answer_bytes(query, extensions, sizeof extensions);
+    case CL_DEVICE_OPENCL_C_FEATURES:
+        return answer_offered(query, device, features, COUNT_OF(features), false);
+    case CL_DEVICE_EXTENSIONS: return answer_offered(query, device, extensions, COUNT_OF(extensions), true);
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
+        return answer_offered(query, device, extensions, COUNT_OF(extensions), false);
     case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
-        return ANSWER(query, cl_device_atomic_capabilities, atomic_capabilities());
+        return ANSWER(query, cl_device_atomic_capabilities, atomic_capabilities(device));
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
         return ANSWER(query, cl_device_atomic_capabilities,
-                      atomic_capabilities() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
+                      atomic_capabilities(device) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
                           CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
-        return ANSWER(query, cl_bool, language_has("__opencl_c_generic_address_space"));
+        return ANSWER(query, cl_bool, language_has(device, "__opencl_c_generic_address_space"));
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
-        return ANSWER(query, cl_bool, language_has("__opencl_c_work_group_collective_functions"));
+        return ANSWER(query, cl_bool, language_has(device, "__opencl_c_work_group_collective_functions"));
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
         return ANSWER(query, size_t,
-                      if_offered("__opencl_c_program_scope_global_variables", MAX_VARIABLE_SIZE));
+                      if_offered(device, "__opencl_c_program_scope_global_variables", MAX_VARIABLE_SIZE));
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
         return ANSWER(query, cl_uint, device->agent->max_group_items / MIN_WARP_SIZE);
     case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return answer_sub_group_sizes(query);
-    default: return answer_fact(query, name);
+    default: return answer_fact(query, name, device->agent);
     }
 }
 
@@ -211,7 +227,13 @@ cl_int icdGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacit
 
     switch (name) {
     case CL_DEVICE_NAME: return answer_name(query, agent);
-    case CL_DEVICE_VENDOR: return answer_string(query, PLATFORM_NAME);
+    case CL_DEVICE_VENDOR: return answer_string(query, agent->vendor ? agent->vendor : PLATFORM_NAME);
+    case CL_DEVICE_VENDOR_ID: return ANSWER(query, cl_uint, agent->vendor_id);
+    case CL_DEVICE_SVM_CAPABILITIES: return ANSWER(query, cl_device_svm_capabilities, device_svm(device));
+    case CL_DEVICE_SINGLE_FP_CONFIG:
+        return ANSWER(query, cl_device_fp_config,
+                      agent->features & HYRT_SUBNORMAL_FLOATS ? SINGLE_CONFIG
+                                                              : SINGLE_CONFIG & ~CL_FP_DENORM);
     case CL_DEVICE_PROFILE: return answer_string(query, PLATFORM_PROFILE);
     case CL_DEVICE_VERSION: return answer_string(query, PLATFORM_VERSION);
     case CL_DRIVER_VERSION: return answer_string(query, HALYARD_VERSION);
@@ -236,14 +258,17 @@ cl_int icdGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacit
     case CL_DEVICE_LOCAL_MEM_SIZE: return ANSWER(query, cl_ulong, agent->max_group_size);
     case CL_DEVICE_LOCAL_MEM_TYPE:
         return ANSWER(query, cl_device_local_mem_type, is_cpu ? CL_GLOBAL : CL_LOCAL);
-    case CL_DEVICE_HOST_UNIFIED_MEMORY: return ANSWER(query, cl_bool, is_cpu);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return ANSWER(query, cl_bool, (agent->features & HYRT_SHARED_MEMORY) != 0);
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return answer_native_width(query, agent, sizeof(cl_char));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return answer_native_width(query, agent, sizeof(cl_short));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: /* it is computed as float */
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return answer_native_width(query, agent, sizeof(cl_int));
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return answer_native_width(query, agent, sizeof(cl_long));
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG: return answer_native_width(query, agent, sizeof(cl_long));
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
+        return agent->features & HYRT_DOUBLES ? answer_native_width(query, agent, sizeof(cl_double))
+                                              : ANSWER(query, cl_uint, 0);
     default: return answer_about_language(query, name, device);
     }
 }

@@ -87,7 +87,7 @@ cl_int icdGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     int index = choose_device(kernel, device);
     if (index < 0)
         return CL_INVALID_DEVICE;
-    if (!language_has("__opencl_c_subgroups"))
+    if (!language_has(kernel->program->context->devices[index], "__opencl_c_subgroups"))
         return CL_INVALID_OPERATION;
     const struct hyrt_kernel *code = kernel->on_device[index];
     size_t limit = max_items(code, kernel->program->context->devices[index]->agent);

@@ -79,6 +79,8 @@ static cl_int plan_image(struct plan *plan, cl_context context, cl_mem_flags *fl
     const cl_image_desc *shape = plan->shape;
     if (!object_is(context, OBJECT_CONTEXT))
         return CL_INVALID_CONTEXT;
+    if (!context_has_images(context))
+        return CL_INVALID_OPERATION;
     if (!memory_flags_are_valid(*flags))
         return CL_INVALID_VALUE;
     cl_int error = image_read_format(format, shape ? shape->image_type : 0, &plan->descriptor);
@@ -120,7 +122,7 @@ static struct hyrt_buffer *create_texels(const struct plan *plan, cl_context con
         context_can_allocate(context, plan->bytes) ? hyrt_buffer_create(plan->bytes) : NULL;
     if (texels && host)
         copy_rows(&plan->descriptor, hyrt_buffer_memory(texels), host);
-    return texels;
+    return hyrt_buffer_let_roam(texels, host != NULL);
 }
 
 cl_mem icdCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,

@@ -59,7 +59,7 @@ cl_int icdGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_me
         return CL_INVALID_VALUE;
 
     cl_uint found = 0;
-    for (size_t i = 0; i < COUNT_OF(orders) * COUNT_OF(types); i++) {
+    for (size_t i = 0; context_has_images(context) && i < COUNT_OF(orders) * COUNT_OF(types); i++) {
         cl_image_format format = {orders[i / COUNT_OF(types)].opencl, types[i % COUNT_OF(types)].opencl};
         struct image_descriptor image;
         if (image_read_format(&format, type, &image) != CL_SUCCESS)

@@ -14,6 +14,8 @@ static cl_int find_part(cl_command_queue queue, cl_mem memory, const size_t *ori
     cl_int error = transfer_check_memory(queue, memory);
     if (error || !is_image(memory))
         return error ? error : CL_INVALID_MEM_OBJECT;
+    if (!(queue->device->agent->features & HYRT_IMAGES))
+        return CL_INVALID_OPERATION;
     if (!origin || !region)
         return CL_INVALID_VALUE;
 
@@ -151,6 +153,8 @@ void *icdEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
     *row_pitch = image->image.row_pitch;
     if (slice_pitch)
         *slice_pitch = image_slice_pitch(image);
+    size_t span = part.region[0] + (part.region[1] - 1) * image_pitch(descriptor_of(image), 1) +
+                  (part.region[2] - 1) * image_pitch(descriptor_of(image), 2);
     return transfer_map(&COMMAND(queue, CL_COMMAND_MAP_IMAGE, wait_count, waits, event), blocking, image,
-                        flags, part.offset, part.region[0], error);
+                        flags, part.offset, span, error);
 }

@@ -152,7 +152,8 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, size_t size, const voi
     cl_mem memory = read_handle(value);
     if (memory && (!is_buffer(memory) || memory->context != kernel->program->context))
         return CL_INVALID_MEM_OBJECT;
-    kernel->args[index] = (struct hyrt_arg){.buffer = memory ? memory->buffer : NULL};
+    kernel->args[index] = (struct hyrt_arg){.buffer = memory ? memory->buffer : NULL,
+                                            .is_read_only = memory && memory->flags & CL_MEM_READ_ONLY};
     return CL_SUCCESS;
 }
 
@@ -253,6 +254,8 @@ cl_int icdSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *po
         return CL_INVALID_KERNEL;
     if (index >= kernel->abi->visible_count)
         return CL_INVALID_ARG_INDEX;
+    if (!context_svm(kernel->program->context))
+        return CL_INVALID_OPERATION;
     const struct kernel_arg *arg = &kernel->abi->args[index];
     if (kernel->abi->is_described ? arg->kind != ARG_GLOBAL && arg->kind != ARG_CONSTANT
                                   : arg->size != sizeof pointer || abi_is_handle(arg->kind))
@@ -262,16 +265,23 @@ cl_int icdSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *po
     return mark_as_set(kernel, index);
 }
 
-/* Every kernel can reach all of the process's memory, so there is nothing to note. */
+/* Every kernel can reach all the shared memory that its device can, so there is nothing to note. */
 cl_int icdSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value)
 {
     if (!object_is(kernel, OBJECT_KERNEL))
         return CL_INVALID_KERNEL;
+    cl_device_svm_capabilities capabilities = context_svm(kernel->program->context);
+    if (!capabilities)
+        return CL_INVALID_OPERATION;
     switch (name) {
     case CL_KERNEL_EXEC_INFO_SVM_PTRS:
         return (value || !size) && size % sizeof(void *) == 0 ? CL_SUCCESS : CL_INVALID_VALUE;
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
-        return value && size == sizeof(cl_bool) ? CL_SUCCESS : CL_INVALID_VALUE;
+        if (!value || size != sizeof(cl_bool))
+            return CL_INVALID_VALUE;
+        return !*(const cl_bool *)value || capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
+                   ? CL_SUCCESS
+                   : CL_INVALID_OPERATION;
     default: return CL_INVALID_VALUE;
     }
 }

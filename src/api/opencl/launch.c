@@ -40,6 +40,10 @@ static cl_int launch(struct command *command, cl_kernel kernel, cl_uint dimensio
     const struct hyrt_kernel *code = kernel->on_device[queue->device_index];
     if (!code)
         return CL_INVALID_PROGRAM_EXECUTABLE;
+    if (code->refusal) {
+        context_report(queue->context, code->refusal);
+        return CL_INVALID_PROGRAM_EXECUTABLE;
+    }
     if (kernel->unset_count)
         return CL_INVALID_KERNEL_ARGS;
 

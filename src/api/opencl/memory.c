@@ -99,6 +99,8 @@ cl_mem icdCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void
         flags & CL_MEM_USE_HOST_PTR ? hyrt_buffer_wrap(host, size) : hyrt_buffer_create(size);
     if (buffer && host && flags & CL_MEM_COPY_HOST_PTR)
         memcpy(hyrt_buffer_memory(buffer), host, size);
+    if (!(flags & CL_MEM_USE_HOST_PTR))
+        hyrt_buffer_let_roam(buffer, host != NULL);
     return memory_create(context, flags ? flags : CL_MEM_READ_WRITE, buffer, error);
 }
 

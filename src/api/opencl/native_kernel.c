@@ -7,8 +7,7 @@
 struct native_call {
     void (*function)(void *args);
     void *args; /* NULL, or in the same allocation */
-    cl_uint buffer_count;
-    struct hyrt_buffer *buffers[];
+    struct hyrt_use parts[];
 };
 
 static void run_call(void *payload)
@@ -17,28 +16,20 @@ static void run_call(void *payload)
     call->function(call->args);
 }
 
-static void free_call(void *payload)
-{
-    struct native_call *call = payload;
-    for (cl_uint i = 0; i < call->buffer_count; i++)
-        hyrt_buffer_release(call->buffers[i]);
-    free(call);
-}
-
 static struct native_call *create_call(void (*function)(void *), const char *args, size_t size, cl_uint count,
                                        const cl_mem *memories, const void **places)
 {
-    size_t head_size = round_up(sizeof(struct native_call) + count * sizeof(void *), alignof(max_align_t));
+    size_t head_size =
+        round_up(sizeof(struct native_call) + count * sizeof(struct hyrt_use), alignof(max_align_t));
     struct native_call *call = size <= SIZE_MAX - head_size ? malloc(head_size + size) : NULL;
     if (!call)
         return NULL;
     char *copy = (char *)call + head_size;
-    *call = (struct native_call){function, args ? memcpy(copy, args, size) : NULL, count};
+    *call = (struct native_call){function, args ? memcpy(copy, args, size) : NULL};
     for (cl_uint i = 0; i < count; i++) {
         void *address = hyrt_buffer_memory(memories[i]->buffer);
         memcpy(copy + ((const char *)places[i] - args), (const void *)&address, sizeof address);
-        call->buffers[i] = memories[i]->buffer;
-        hyrt_buffer_retain(call->buffers[i]);
+        call->parts[i] = (struct hyrt_use){memories[i]->buffer, .access = HYRT_READ | HYRT_WRITE};
     }
     return call;
 }
@@ -57,6 +48,7 @@ cl_int icdEnqueueNativeKernel(cl_command_queue queue, void (*function)(void *), 
         if (!is_buffer(memories[i]) || memories[i]->context != queue->context)
             return CL_INVALID_MEM_OBJECT;
     }
-    return command_call(&COMMAND(queue, CL_COMMAND_NATIVE_KERNEL, wait_count, waits, event), run_call,
-                        free_call, create_call(function, args, size, count, memories, places));
+    struct native_call *call = create_call(function, args, size, count, memories, places);
+    return command_call(&COMMAND(queue, CL_COMMAND_NATIVE_KERNEL, wait_count, waits, event), run_call, free,
+                        call, call ? call->parts : NULL, count);
 }

@@ -27,11 +27,21 @@ static inline cl_device_type device_type(cl_device_id device)
     return device->agent->kind == HYRT_AGENT_GPU ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
 }
 
-/* Whether hsail/language.h lists this extension or feature. */
-bool language_has(const char *name);
+/* Whether hsail/language.h lists this extension or feature, and the device has what it takes. */
+bool language_has(cl_device_id device, const char *name);
+
+/* A device whose kernels see other addresses than the host has none. */
+static inline cl_device_svm_capabilities device_svm(cl_device_id device)
+{
+    const cl_device_svm_capabilities buffers =
+        CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+    if (device->agent->features & HYRT_SYSTEM_MEMORY)
+        return buffers | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS;
+    return device->agent->features & HYRT_HOST_ADDRESSES ? buffers : 0;
+}
 
 /* The largest buffer. */
 static inline uint64_t device_max_allocation(cl_device_id device)
 {
-    return device->agent->memory_size / 2;
+    return MIN(device->agent->memory_size / 2, device->agent->max_buffer_size);
 }

@@ -107,10 +107,12 @@ static cl_int copy_as_executable(const struct text *binary, struct text *copy)
 static cl_int build_on_device(cl_program program, cl_uint index, const struct hyrt_source *source)
 {
     struct build next = {0};
+    struct hyrt_source for_device = *source;
 
+    for_device.agent = program->context->devices[index]->agent;
     text_puts(&next.options, source->options);
     cl_int error = program->origin == FROM_SOURCE
-                       ? compile(source, &next)
+                       ? compile(&for_device, &next)
                        : copy_as_executable(&program->builds[index].binary, &next.binary);
     if (!error && !source->is_object)
         error = make_executable(program->context->devices[index], &next);

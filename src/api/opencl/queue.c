@@ -193,7 +193,18 @@ cl_int command_mark(struct command *command)
     return command_end(command, hyrt_enqueue_marker(command->queue->packets, command->task));
 }
 
-cl_int command_call(struct command *command, void (*run)(void *), void (*dispose)(void *), void *payload)
+cl_int command_move(struct command *command, bool is_to_host, const struct hyrt_use *parts,
+                    cl_uint part_count)
+{
+    cl_int error = command_begin(command);
+    if (error)
+        return error;
+    return command_end(
+        command, hyrt_enqueue_move(command->queue->packets, is_to_host, parts, part_count, command->task));
+}
+
+cl_int command_call(struct command *command, void (*run)(void *), void (*dispose)(void *), void *payload,
+                    const struct hyrt_use *parts, cl_uint part_count)
 {
     if (!payload)
         return CL_OUT_OF_HOST_MEMORY;
@@ -205,7 +216,8 @@ cl_int command_call(struct command *command, void (*run)(void *), void (*dispose
     }
     command->event->payload = payload;
     command->event->dispose = dispose;
-    return command_end(command, hyrt_enqueue_call(command->queue->packets, run, payload, command->task));
+    return command_end(command, hyrt_enqueue_call_using(command->queue->packets, run, payload, parts,
+                                                        part_count, command->task));
 }
 
 cl_int icdEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count, const cl_event *waits,

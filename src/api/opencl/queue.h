@@ -47,6 +47,11 @@ cl_int command_end(struct command *command, enum hyrt_status enqueued);
 /* The whole of a command that only takes its place in the order. */
 cl_int command_mark(struct command *command);
 
-/* The whole of a command that runs a host function. Whether or not that runs, `dispose` gets the payload in
- * the end. A NULL payload stands for a failed allocation. */
-cl_int command_call(struct command *command, void (*run)(void *), void (*dispose)(void *), void *payload);
+/* The whole of a command that makes parts of buffers ready on the host, or on the queue's device. */
+cl_int command_move(struct command *command, bool is_to_host, const struct hyrt_use *parts,
+                    cl_uint part_count);
+
+/* The whole of a command that runs a host function on parts of buffers. Whether or not that runs, `dispose`
+ * gets the payload in the end. A NULL payload stands for a failed allocation. */
+cl_int command_call(struct command *command, void (*run)(void *), void (*dispose)(void *), void *payload,
+                    const struct hyrt_use *parts, cl_uint part_count);

@@ -18,6 +18,8 @@ static cl_sampler create_sampler(cl_context context, cl_ulong normalized, cl_ulo
 
     if (!object_is(context, OBJECT_CONTEXT))
         return refuse(error, CL_INVALID_CONTEXT);
+    if (!context_has_images(context))
+        return refuse(error, CL_INVALID_OPERATION);
     if (normalized > CL_TRUE || addressing - CL_ADDRESS_NONE >= COUNT_OF(addressings) ||
         (filter != CL_FILTER_NEAREST && filter != CL_FILTER_LINEAR))
         return refuse(error, CL_INVALID_VALUE);

@@ -1,5 +1,5 @@
-/* Kernels share the process's addresses, so any memory will do as shared virtual memory, and mapping and
- * migrating move nothing. Blocks from clSVMAlloc are recorded only to be freed and asked about. */
+/* Only devices that share the host's addresses have shared virtual memory, so mapping and migrating move
+ * nothing. Blocks from clSVMAlloc are published, for those that can reach no other memory. */
 #include "api/opencl/svm.h"
 
 #include "api/opencl/memory.h"
@@ -39,13 +39,13 @@ size_t svm_bytes_from(cl_context context, const void *pointer)
     return size;
 }
 
-static bool are_svm_flags(cl_svm_mem_flags flags)
+static bool are_svm_flags(cl_svm_mem_flags flags, cl_device_svm_capabilities capabilities)
 {
     const cl_svm_mem_flags access = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
     cl_svm_mem_flags allowed = access | CL_MEM_SVM_FINE_GRAIN_BUFFER;
-    if (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER)
+    if (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER && capabilities & CL_DEVICE_SVM_ATOMICS)
         allowed |= CL_MEM_SVM_ATOMICS;
-    return !(flags & ~allowed) && __builtin_popcountll(flags & access) <= 1;
+    return capabilities && !(flags & ~allowed) && __builtin_popcountll(flags & access) <= 1;
 }
 
 static bool record_block(cl_context context, struct block found)
@@ -64,11 +64,12 @@ static bool record_block(cl_context context, struct block found)
 
 void *icdSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
-    if (!object_is(context, OBJECT_CONTEXT) || !are_svm_flags(flags) ||
+    if (!object_is(context, OBJECT_CONTEXT) || !are_svm_flags(flags, context_svm(context)) ||
         !context_can_allocate(context, size) || (alignment && !is_power_of_two(alignment)))
         return NULL;
     size_t boundary = MAX(alignment, HYRT_BUFFER_ALIGNMENT);
-    struct hyrt_buffer *buffer = hyrt_buffer_create(size + boundary - HYRT_BUFFER_ALIGNMENT);
+    struct hyrt_buffer *buffer =
+        hyrt_buffer_publish(hyrt_buffer_create(size + boundary - HYRT_BUFFER_ALIGNMENT));
     if (!buffer)
         return NULL;
     char *start = hyrt_buffer_memory(buffer);
@@ -100,6 +101,16 @@ void icdSVMFree(cl_context context, void *pointer)
     object_drop(context);
 }
 
+static bool has_svm(cl_command_queue queue)
+{
+    return object_is(queue, OBJECT_QUEUE) && device_svm(queue->device);
+}
+
+static cl_int refusal_of(cl_command_queue queue)
+{
+    return object_is(queue, OBJECT_QUEUE) ? CL_INVALID_OPERATION : CL_INVALID_COMMAND_QUEUE;
+}
+
 typedef void free_function(cl_command_queue queue, cl_uint count, void **pointers, void *data);
 
 struct freeing {
@@ -123,8 +134,8 @@ static void free_pointers(void *context)
 cl_int icdEnqueueSVMFree(cl_command_queue queue, cl_uint count, void **pointers, free_function *function,
                          void *data, cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    if (!object_is(queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
+    if (!has_svm(queue))
+        return refusal_of(queue);
     if (!count != !pointers)
         return CL_INVALID_VALUE;
     struct freeing *freeing = malloc(sizeof *freeing + count * sizeof *pointers);
@@ -135,14 +146,14 @@ cl_int icdEnqueueSVMFree(cl_command_queue queue, cl_uint count, void **pointers,
         freeing->pointers[i] = pointers[i];
 
     return command_call(&COMMAND(queue, CL_COMMAND_SVM_FREE, wait_count, waits, event), free_pointers, free,
-                        freeing);
+                        freeing, NULL, 0);
 }
 
 cl_int icdEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size,
                            cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    if (!object_is(queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
+    if (!has_svm(queue))
+        return refusal_of(queue);
     if (!to || !from)
         return CL_INVALID_VALUE;
     if ((uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size)
@@ -161,8 +172,8 @@ cl_int icdEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *to, c
 cl_int icdEnqueueSVMMemFill(cl_command_queue queue, void *to, const void *pattern, size_t pattern_size,
                             size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    if (!object_is(queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
+    if (!has_svm(queue))
+        return refusal_of(queue);
     if (!to || !is_valid_fill(pattern, pattern_size, (uintptr_t)to, size))
         return CL_INVALID_VALUE;
 
@@ -176,8 +187,8 @@ cl_int icdEnqueueSVMMemFill(cl_command_queue queue, void *to, const void *patter
 
 static cl_int mark_if_valid(struct command *command, bool is_valid)
 {
-    if (!object_is(command->queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
+    if (!has_svm(command->queue))
+        return refusal_of(command->queue);
     return is_valid ? command_mark(command) : CL_INVALID_VALUE;
 }
 
@@ -199,8 +210,8 @@ cl_int icdEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void
                                const size_t *sizes, cl_mem_migration_flags flags, cl_uint wait_count,
                                const cl_event *waits, cl_event *event)
 {
-    if (!object_is(queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
+    if (!has_svm(queue))
+        return refusal_of(queue);
     if (!count || !pointers || !are_migration_flags(flags))
         return CL_INVALID_VALUE;
     for (cl_uint i = 0; i < count; i++) {

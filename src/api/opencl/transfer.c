@@ -193,7 +193,15 @@ static cl_int check_map(cl_mem memory, cl_map_flags flags, size_t offset, size_t
     return memory->flags & forbidding ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
 
-/* The host and the device share the memory, so mapping, unmapping and migrating move nothing. */
+/* The gaps between an image's rows must be kept, whatever the flags say. */
+static unsigned map_access(cl_mem memory, cl_map_flags flags)
+{
+    if (flags == CL_MAP_WRITE_INVALIDATE_REGION && is_buffer(memory))
+        return HYRT_WRITE;
+    return flags == CL_MAP_READ ? HYRT_READ : HYRT_READ | HYRT_WRITE;
+}
+
+/* A map brings the bytes to the buffer's own memory, and they stay there until a device needs them. */
 void *transfer_map(struct command *command, cl_bool blocking, cl_mem memory, cl_map_flags flags,
                    size_t offset, size_t size, cl_int *error)
 {
@@ -205,7 +213,8 @@ void *transfer_map(struct command *command, cl_bool blocking, cl_mem memory, cl_
     if (!memory_add_mapping(memory, pointer))
         return refuse(error, CL_OUT_OF_HOST_MEMORY);
     command->is_blocking = blocking;
-    fault = command_mark(command);
+    fault = command_move(command, true,
+                         &(struct hyrt_use){memory->buffer, offset, size, map_access(memory, flags)}, 1);
     if (fault) {
         memory_remove_mapping(memory, pointer);
         return refuse(error, fault);
@@ -249,5 +258,14 @@ cl_int icdEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const 
         if (error)
             return error;
     }
-    return command_mark(&COMMAND(queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, wait_count, waits, event));
+    struct hyrt_use *parts = calloc(count, sizeof *parts);
+    if (!parts)
+        return CL_OUT_OF_HOST_MEMORY;
+    unsigned access = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? HYRT_WRITE : HYRT_READ;
+    for (cl_uint i = 0; i < count; i++)
+        parts[i] = (struct hyrt_use){memories[i]->buffer, .access = access};
+    cl_int error = command_move(&COMMAND(queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, wait_count, waits, event),
+                                flags & CL_MIGRATE_MEM_OBJECT_HOST, parts, count);
+    free(parts);
+    return error;
 }
