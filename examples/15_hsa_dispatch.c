@@ -65,8 +65,9 @@ int main(int argc, char **argv)
     int file = open(argc > 1 ? argv[1] : HY_SOURCE_FOLDER "/15_hsa_dispatch.hsail", O_RDONLY);
     hsa_executable_symbol_t kernel = load_kernel(agent, file, "&square");
 
-    /* In the Full profile, a kernel may use any of the host's memory. */
+    /* On the CPU a kernel may use any of the host's memory. A GPU reaches only what it is told of. */
     static uint32_t numbers[COUNT];
+    check(hsa_memory_register(numbers, sizeof numbers));
     for (uint32_t i = 0; i < COUNT; i++)
         numbers[i] = i;
     void *arguments;

@@ -47,6 +47,9 @@ if(MPI_C_FOUND AND MPIEXEC_EXECUTABLE)
       OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_plm=isolated
       OMPI_MCA_pml=ob1 OMPI_MCA_osc=sm OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
       OMPI_MCA_oob_tcp_if_include=lo HWLOC_COMPONENTS=-gl,-opencl ASAN_OPTIONS=detect_leaks=0)
+  halyard_device_tests(example_12_mpi_stencil DEVICES ${HALYARD_VULKAN_DEVICES}
+                       COMMAND ${mpi_environment} ${expect_output} ${CMAKE_CURRENT_SOURCE_DIR}/12_mpi_stencil.out
+                               ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:12_mpi_stencil>)
   foreach(ranks 1 2 3)
     add_test(NAME example_12_mpi_stencil_${ranks}_ranks
              COMMAND ${expect_output} ${CMAKE_CURRENT_SOURCE_DIR}/12_mpi_stencil.out

@@ -9,11 +9,11 @@ set_tests_properties(${api_tests} PROPERTIES ENVIRONMENT "${HALYARD_TEST_ENVIRON
 
 add_executable(groups groups.c)
 target_link_libraries(groups PRIVATE opencl_fixture)
-halyard_device_tests(opencl_groups COMMAND $<TARGET_FILE:groups>)
+halyard_device_tests(opencl_groups VULKAN COMMAND $<TARGET_FILE:groups>)
 
 add_executable(sub_group_sizes sub_group_sizes.c)
 target_link_libraries(sub_group_sizes PRIVATE opencl_fixture)
-halyard_device_tests(opencl_sub_group_sizes COMMAND $<TARGET_FILE:sub_group_sizes>)
+halyard_device_tests(opencl_sub_group_sizes VULKAN COMMAND $<TARGET_FILE:sub_group_sizes>)
 
 include(small_cases.cmake)
 add_executable(yardstick_results yardstick_results.c)

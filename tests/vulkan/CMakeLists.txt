@@ -11,6 +11,9 @@ target_link_libraries(vulkan_device PRIVATE vulkan_rig)
 halyard_device_tests(vulkan_device DEVICES ${HALYARD_VULKAN_DEVICES} QUICK ${HALYARD_VULKAN_DEVICES}
                      COMMAND $<TARGET_FILE:vulkan_device>)
 
+halyard_device_tests(image_kernels DEVICES vulkan_staged
+                     COMMAND $<TARGET_FILE:image_kernels> ${PROJECT_SOURCE_DIR}/tests/image)
+
 find_library(VULKAN_LOADER vulkan REQUIRED)
 add_library(vulkan_stand_in SHARED stand_in.c)
 target_include_directories(vulkan_stand_in PRIVATE ${PROJECT_SOURCE_DIR}/src)
