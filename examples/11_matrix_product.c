@@ -24,7 +24,10 @@ static float dot(hy_tensor(float) u, hy_tensor(float) v)
 int main(void)
 {
     hy_shared(hy_context) context = hy_open(NULL);
-    hy_shared(hy_function) product = hy_compile(context, HY_BESIDE("11_matrix_product.cl"), "product");
+    const hy_device *device = hy_device_of(context);
+    const char *options = device && device->local_memory_size < 96 << 10 ? "-DDEPTH=32" : NULL;
+    hy_shared(hy_module) module = hy_load(context, HY_BESIDE("11_matrix_product.cl"), options);
+    hy_shared(hy_function) product = hy_find(context, module, "product");
     hy_host_buffer(float) a_buffer = hy_host_buffer_new(context, float, M *K);
     hy_host_buffer(float) b_buffer = hy_host_buffer_new(context, float, K *N);
     hy_host_buffer(float) c_buffer = hy_host_buffer_new(context, float, M *N);

@@ -2,7 +2,10 @@
 
 /* A block of ACROSS x DOWN threads computes HEIGHT x WIDTH of the product, DEPTH terms at a time. Each
  * thread keeps ROWS x COLUMNS sums, which fit the processor's registers. */
-enum { ACROSS = 16, DOWN = 32, ROWS = 4, COLUMNS = 4, DEPTH = 128 };
+enum { ACROSS = 16, DOWN = 32, ROWS = 4, COLUMNS = 4 };
+#ifndef DEPTH
+#define DEPTH 128 /* which takes 96 KiB of local memory */
+#endif
 enum { HEIGHT = DOWN * ROWS, WIDTH = ACROSS * COLUMNS };
 
 /* c = a b, for any sizes: a tile is read as 0 past an edge, and is not written there. */

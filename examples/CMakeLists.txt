@@ -13,7 +13,6 @@ function(add_example name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-set(beyond_vulkan_11_matrix_product "it needs 96 KiB of local memory, and lavapipe has 32")
 foreach(name 13_shared_memory 16_hsa_signals 17_hsa_enqueue)
   set(beyond_vulkan_${name} "in Vulkan, the host and a running kernel cannot talk through memory")
 endforeach()
