@@ -63,7 +63,7 @@ static enum hyrt_status show_interpreter(struct chooser *chooser)
     return HYRT_OK;
 }
 
-static enum hyrt_status show_cpu(struct chooser *chooser, bool is_named)
+static enum hyrt_status show_cpu(struct chooser *chooser, bool must_be_native)
 {
     static struct hyrt_agent agent;
     if (!agent.ops) {
@@ -76,7 +76,7 @@ static enum hyrt_status show_cpu(struct chooser *chooser, bool is_named)
         show(chooser->choice, &agent);
         return HYRT_OK;
     }
-    if (is_named)
+    if (must_be_native)
         return report(chooser->log, HYRT_NO_DEVICE,
                       "HALYARD_DEVICE names 'cpu', which needs x86-64 with AVX2 and FMA");
     if (!chooser->choice->count)
@@ -227,8 +227,8 @@ static enum hyrt_status report_absent(struct chooser *chooser, const char *name,
 
 static enum hyrt_status show_named(struct chooser *chooser, const char *name, size_t length)
 {
-    if (is_word(name, length, "cpu"))
-        return show_cpu(chooser, true);
+    if (is_word(name, length, "cpu") || is_word(name, length, "host"))
+        return show_cpu(chooser, is_word(name, length, "cpu"));
     if (is_word(name, length, "interp"))
         return show_interpreter(chooser);
 
@@ -245,10 +245,10 @@ static enum hyrt_status show_named(struct chooser *chooser, const char *name, si
                                : show_best_gpu(choice, listing);
         return is_shown ? HYRT_OK : report_absent(chooser, name, length, reasons_at);
     }
-    return report(
-        chooser->log, HYRT_NO_DEVICE,
-        "HALYARD_DEVICE names '%.*s', but the devices are 'cpu', 'interp', 'vulkan[:N]' and 'cuda[:N]'",
-        (int)length, name);
+    return report(chooser->log, HYRT_NO_DEVICE,
+                  "HALYARD_DEVICE names '%.*s', but the devices are 'cpu', 'interp', 'host', 'vulkan[:N]' "
+                  "and 'cuda[:N]'",
+                  (int)length, name);
 }
 
 enum hyrt_status choose_devices(const char *names, const struct gpu_driver *const *drivers,

@@ -43,12 +43,13 @@ static bool overlaps(const struct use *use, const char *start, size_t size)
 static bool clashes(const struct addition *addition, const struct claim *claim)
 {
     const struct use *use = &claim->use;
-    for (const struct claim *other = addition->batch->claims;
-         other < addition->batch->claims + addition->first_claim; other++)
+    for (size_t i = 0; i < addition->first_claim; i++) {
+        const struct claim *other = &addition->batch->claims[i];
         if (other->use.buffer != use->buffer && (other->use.access | use->access) & HYRT_WRITE &&
             (needs_twin(claim) || needs_twin(other)) &&
             overlaps(&other->use, use->buffer->memory + use->begin, use->end - use->begin))
             return true;
+    }
     return false;
 }
 

@@ -195,9 +195,13 @@ unsigned argument_access(const struct kernel *kernel, const struct kernel_arg *f
 static void write_address(struct command *command, const struct kernel *kernel,
                           const struct kernel_arg *formal, const struct hyrt_arg *arg)
 {
-    unsigned access = arg->is_read_only ? HYRT_READ : argument_access(kernel, formal, formal->offset);
-    command_use(command, &(struct hyrt_use){arg->buffer, arg->offset, arg->size, access})->slot =
-        formal->offset;
+    if (command->is_for_device || arg->buffer->root->is_roaming) {
+        unsigned access = arg->is_read_only ? HYRT_READ : argument_access(kernel, formal, formal->offset);
+        command_use(command, &(struct hyrt_use){arg->buffer, arg->offset, arg->size, access})->slot =
+            formal->offset;
+    } else {
+        command_keep(command, arg->buffer);
+    }
     char *slot = (char *)command->payload + formal->offset;
     if (formal->size == sizeof(void *))
         memcpy(slot, (const void *)&arg->buffer->memory, sizeof(void *));
@@ -250,10 +254,10 @@ enum hyrt_status hyrt_enqueue_kernel(struct hyrt_queue *queue, const struct hyrt
     struct command *command =
         command_create(abi->visible_count, abi->kernarg_size, MAX(abi->kernarg_alignment, 1));
     if (command) {
+        command->is_for_device = kernel->executable->agent->kind == HYRT_AGENT_GPU;
         write_kernarg(command, kernel, range, args);
         packet.kernarg = command->payload;
         command->packet.dispatch = packet;
-        command->is_for_device = queue_agent(queue)->ops->gpu != NULL;
         command->executable = kernel->executable;
         hyrt_executable_retain(kernel->executable);
     }

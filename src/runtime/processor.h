@@ -52,8 +52,10 @@ static inline union aql_packet *queue_next_slot(const struct hyrt_queue *queue)
 /* Frees the next packet's slot. */
 static inline void queue_take_packet(struct hyrt_queue *queue)
 {
-    atomic_store_explicit(&queue_next_slot(queue)->header, AQL_INVALID, memory_order_relaxed);
-    atomic_store_explicit(&queue->ring.read_index, queue->ring.read_index + 1, memory_order_release);
+    struct hyrt_ring *ring = &queue->ring;
+    uint64_t index = ring->read_index;
+    atomic_store_explicit(&ring->packets[index & (ring->size - 1)].header, AQL_INVALID, memory_order_relaxed);
+    atomic_store_explicit(&ring->read_index, index + 1, memory_order_release);
 }
 
 /* For the owner: ends the packet in hand; runs packets until it is the owner no more. */

@@ -173,7 +173,7 @@ static enum hyrt_status lend_printf_buffer(struct hyrt_queue *queue)
     return HYRT_OK;
 }
 
-static bool start_on_device(struct hyrt_queue *queue)
+static inline bool start_on_device(struct hyrt_queue *queue)
 {
     const struct device_ops *ops = queue->agent->ops;
     if (ops->gpu)
@@ -227,7 +227,7 @@ static void begin_task(struct hyrt_task *task, struct dispatch *dispatch)
         dispatch->status = HYRT_DEPENDENCY_FAILED;
 }
 
-static bool start_work(struct hyrt_queue *queue, const union aql_packet *packet)
+static inline bool start_work(struct hyrt_queue *queue, const union aql_packet *packet)
 {
     struct dispatch *dispatch = &queue->current.dispatch;
     if (dispatch->status)

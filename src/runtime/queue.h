@@ -25,6 +25,13 @@ void command_destroy(struct command *command);
 /* Keeps the buffer alive, and has its bytes ready when the command starts. */
 struct use *command_use(struct command *command, const struct hyrt_use *part);
 
+/* Only keeps it alive, which is all that a buffer that does not roam needs on the host. */
+static inline void command_keep(struct command *command, struct hyrt_buffer *buffer)
+{
+    buffer->references++;
+    command->uses[command->use_count++] = (struct use){.buffer = buffer};
+}
+
 /* Queues the command behind barriers for the task's dependencies. It takes over the command, which may be
  * NULL if there was no memory for it. */
 enum hyrt_status command_submit(struct hyrt_queue *queue, struct command *command, struct hyrt_task *task);

@@ -32,6 +32,7 @@ class CommandTest(unittest.TestCase):
         os.chdir(folder.name)
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("HALYARD_")}
         self.environment["HALYARD_CACHE_DIR"] = f"{folder.name}/cache"
+        self.environment["HALYARD_DEVICE"] = "host"
         Path("copy.hsail").write_text(COPY)
 
     def halyard(self, line, status=0, says=(), before=None, **variables):

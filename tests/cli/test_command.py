@@ -39,6 +39,10 @@ class Usage(CommandTest):
     def test_devices_and_settings(self):
         shown = self.halyard("devices", HALYARD_DEVICE="interp", HALYARD_THREADS="7").stdout
         self.assertRegex(shown, r"^interp: (.|\n)*compute units +7\n")
+        self.assertRegex(shown, r"kind +CPU\n(.|\n)*kernels see +all of the host's memory\n")
+        self.assertNotIn("lacks", shown)
+        self.assertRegex(self.halyard("devices", HALYARD_DEVICE="").stdout, r"\bvulkan(:\d+)?\b")
+        self.halyard("devices", 1, ["'cuda:99'", "note: "], HALYARD_DEVICE="interp,cuda:99")
         for name, value in ("DEVICE", "abacus"), ("CPU", "sse"), ("THREADS", "0"), ("THREADS", "2x"):
             self.halyard("devices", 1, [f"HALYARD_{name}", value], **{f"HALYARD_{name}": value})
 
@@ -73,6 +77,22 @@ class Finalize(CommandTest):
             self.assertRegex(text, r"mm\d(.|\n)*ret\n")
         self.assertIn("store", self.halyard("finalize copy.hsail --target x86-avx2 --show-ir").stdout)
         self.halyard("finalize copy.hsail --target x86-avx2 --show-ir --kernel other", 1, "'other'")
+
+    def test_code_for_a_gpu_is_the_plain_file(self):
+        Path("two.hsail").write_text(COPY + COPY.split("\n", 1)[1].replace("&copy", "&again"))
+        shown = self.halyard("finalize two.hsail --target ptx --show-asm -o two.ptx").stdout
+        self.assertEqual(shown, Path("two.ptx").read_text())
+        self.assertRegex(shown, r"\.version (.|\n)*\.entry hy_copy(.|\n)*\.entry hy_again")
+        self.halyard("finalize two.hsail --target spirv --kernel again --local 8,4 -o one.spv")
+        words = np.fromfile("one.spv", "<u4")
+        self.assertEqual(words[0], 0x07230203)
+        self.assertIn(np.array([17, 32, 1, 1], "<u4").tobytes(), words.tobytes())  # LocalSize
+        self.halyard("finalize two.hsail --target spirv -o two.spv", 1, "--kernel")
+        self.halyard("finalize two.hsail --target ptx --kernel other -o a", 1, "'other'")
+        self.halyard("finalize two.hsail --target ptx --local 64,64 -o a", 1, "1024")
+        self.halyard("finalize two.hsail --target ptx --grid 64 -o a", 2, "--grid")
+        self.halyard("finalize copy.hsail --target spirv --show-asm", 2, "spirv-dis")
+        self.halyard("explain copy.hsail --target ptx", 2, "'ptx'")
 
     def test_images_are_vectorised_but_cannot_be_given(self):
         Path("image.hsail").write_text("""module &m:1:0:$full:$large:$default; extension "IMAGE";

@@ -38,7 +38,8 @@ class Guards(CommandTest):
 
     def test_a_grid_too_large_to_visit_ends(self):
         Path("k.cl").write_text(
-            "kernel void k(global int *out, ulong n) { if (get_global_id(1) < n && get_global_id(0) < n) atomic_inc(out); }"
+            "kernel void k(global int *out, ulong n) "
+            "{ if (get_global_id(1) < n && get_global_id(0) < n) atomic_inc(out); }"
         )
         self.halyard("run k.cl --grid 4000000000,1000000 out:1:out.npy 30")
         self.assertEqual(np.load("out.npy")[0], 900)

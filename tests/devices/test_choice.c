@@ -107,10 +107,11 @@ static void a_name_that_cannot_be_had_is_an_error(void **state)
     static const char *const malformed[] = {"red:", "red:-1", "red:1x", "re", "cpu:0"};
     for (size_t i = 0; i < COUNT_OF(malformed); i++) {
         struct text message = {0};
-        text_printf(&message,
-                    "error: HALYARD_DEVICE names '%s', but the devices are 'cpu', 'interp', 'vulkan[:N]' and "
-                    "'cuda[:N]'\n",
-                    malformed[i]);
+        text_printf(
+            &message,
+            "error: HALYARD_DEVICE names '%s', but the devices are 'cpu', 'interp', 'host', 'vulkan[:N]' and "
+            "'cuda[:N]'\n",
+            malformed[i]);
         expect(malformed[i], &green, &red, text_string(&message));
         text_free(&message);
     }

@@ -5,6 +5,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -338,7 +339,8 @@ static void only_what_was_printed_comes_back(void **state)
     (void)state;
     char printed[16] = "";
     int file = memfd_create("printed", 0), real = dup(STDOUT_FILENO);
-    assert_true(file >= 0 && real >= 0);
+    if (file < 0 || real < 0)
+        abort();
     fflush(stdout);
     dup2(file, STDOUT_FILENO);
     stall("greet", 2, NULL);

@@ -6,7 +6,7 @@ foreach(name api packets kernels programs code_objects)
   target_link_libraries(hsa_${name} PRIVATE halyard-hsa hy_finalize Threads::Threads ${CMOCKA})
 endforeach()
 
-add_test(NAME hsa_api COMMAND hsa_api)
+add_test(NAME hsa_api COMMAND env HALYARD_DEVICE=host $<TARGET_FILE:hsa_api>)
 foreach(name packets kernels programs)
   halyard_device_tests(hsa_${name} COMMAND $<TARGET_FILE:hsa_${name}>)
 endforeach()

@@ -35,7 +35,8 @@ else()
   add_test(NAME native_thread_sanitizer COMMAND sh -c "echo 'skipped: this build has no ThreadSanitizer'; exit 77")
   set_tests_properties(native_thread_sanitizer PROPERTIES SKIP_RETURN_CODE 77)
 endif()
-add_test(NAME native_threads COMMAND env HALYARD_THREADS=3 TSAN_OPTIONS=atexit_sleep_ms=0 $<TARGET_FILE:native_threads>)
+add_test(NAME native_threads COMMAND env HALYARD_DEVICE=host HALYARD_THREADS=3 TSAN_OPTIONS=atexit_sleep_ms=0
+                                     $<TARGET_FILE:native_threads>)
 
 # Never built: it tells the linter how to read the file.
 add_library(native_languages OBJECT EXCLUDE_FROM_ALL languages.c)

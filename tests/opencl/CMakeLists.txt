@@ -5,7 +5,7 @@ target_link_libraries(opencl_fixture PUBLIC OpenCL ${CMOCKA})
 
 halyard_unit_tests(USES opencl_fixture)
 get_directory_property(api_tests TESTS)
-set_tests_properties(${api_tests} PROPERTIES ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT}")
+set_tests_properties(${api_tests} PROPERTIES ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT};HALYARD_DEVICE=host")
 
 add_executable(groups groups.c)
 target_link_libraries(groups PRIVATE opencl_fixture)

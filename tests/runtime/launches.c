@@ -113,9 +113,11 @@ static void each_work_item_runs_once(void **state)
 /* The rivals' code is generated when their trial begins, which is how we know of it. */
 static void each_work_item_runs_once_while_widths_are_tried(void **state)
 {
-    (void)state;
     if (strcmp(agent->id, "cpu") != 0 || getenv("HALYARD_WIDTH"))
         return;
+    /* On a busy machine, an earlier test may have run for long enough to begin this kernel's trial. */
+    close_module(state);
+    open_module(state);
     enum { ITEMS = 512 * 256 + 5, MOST_LAUNCHES = 100000, LAUNCHES_AFTER = 100 };
     uint32_t *counts = calloc(ITEMS, sizeof *counts), launches = 0, tried_at = 0;
     for (; !tried_at || launches < tried_at + LAUNCHES_AFTER; launches++) {
