@@ -45,7 +45,8 @@ target_link_libraries(native_languages PRIVATE halyard_shared)
 function(add_language_test name)
   add_test(NAME native_${name} COMMAND env ${HALYARD_FOREIGN_ENVIRONMENT} ${CMAKE_CURRENT_SOURCE_DIR}/languages.sh
                                        $<TARGET_FILE:halyard_shared> ${ARGN})
-  set_tests_properties(native_${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT}")
+  set_tests_properties(native_${name} PROPERTIES SKIP_RETURN_CODE 77
+                                                 ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT};HALYARD_DEVICE=host")
 endfunction()
 add_language_test(c11_gcc gcc -std=c11)
 add_language_test(c11_clang clang-19 -std=c11 -DHY_CHECKED)

@@ -18,5 +18,5 @@ rm "$(find "$prefix" -name halyard-hlc)"
 
 mkdir vendors
 echo "$prefix/lib/libhalyard-opencl.so" >vendors/halyard.icd
-export HALYARD_CACHE_DIR="$work/empty-cache" OCL_ICD_VENDORS="$work/vendors"
+export HALYARD_DEVICE=host HALYARD_CACHE_DIR="$work/empty-cache" OCL_ICD_VENDORS="$work/vendors"
 "$without_compiler" square.brig
