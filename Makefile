@@ -5,6 +5,8 @@ CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 BENCH_FLAGS ?=
 PEERS ?=
+GPU_BUILD ?= build-gpu
+GPU_FLAGS ?=
 
 # $(call build,WITH-TESTS)
 build = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DHALYARD_TESTS=$(1) $(CMAKE_FLAGS) && cmake --build $(BUILD)
@@ -34,11 +36,24 @@ test-programs:
 	@$(call build,ON)
 	$(ctest) --label-regex programs $(CTEST_FLAGS)
 
-# The Vulkan device on lavapipe and RADV, beyond the sample in `test`. It needs no GPU.
+# The Vulkan device on lavapipe and RADV, and the cuda device on a simulation, beyond the sample in `test`. It needs no GPU.
 test-vulkan:
 	@scripts/setup build test
 	@$(call build,ON)
 	$(ctest) --label-regex gpu $(CTEST_FLAGS)
+
+gpu_kernels = bench/kernels/*.cl tests/cases/*.cl
+
+# What test-gpu needs of the compilers. Carry $(GPU_BUILD)/kernels to a machine that lacks them.
+gpu-kernels: all
+	@bench/gpu/prepare.py $(addprefix --nvcc ,$(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)) \
+	    $(BUILD)/bin/halyard $(GPU_BUILD)/kernels $(gpu_kernels)
+
+# Checks and times each real GPU. Where those kernels were carried, it installs nothing and needs no LLVM.
+test-gpu: $(if $(wildcard $(GPU_BUILD)/kernels),$(if $(wildcard $(BUILD)/bin/halyard),gpu-kernels),gpu-kernels)
+	@cmake -S . -B $(GPU_BUILD)/runner --log-level=WARNING -DHALYARD_HLC=OFF -DHALYARD_COMMAND=OFF -DHALYARD_TESTS=OFF $(CMAKE_FLAGS)
+	@cmake --build $(GPU_BUILD)/runner --target gpu_yardstick --parallel $$(nproc) >/dev/null
+	@$(GPU_BUILD)/runner/bench/gpu_yardstick $(GPU_FLAGS) $(GPU_BUILD)/kernels $(gpu_kernels)
 
 bench: all
 	@cmake --build $(BUILD) --target yardstick twins finalizer
@@ -56,5 +71,5 @@ clean:
 	rm -rf $(BUILD)
 
 comma := ,
-.PHONY: all demo test test-programs test-vulkan bench lint clean
+.PHONY: all demo test test-programs test-vulkan gpu-kernels test-gpu bench lint clean
 .NOTPARALLEL:

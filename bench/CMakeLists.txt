@@ -14,3 +14,8 @@ set_target_properties(twins PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_
 add_executable(finalizer finalizer.c)
 target_link_libraries(finalizer PRIVATE yardstick_case halyard_shared hy_finalize)
 set_target_properties(finalizer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# It holds the runtime, so it is one file to carry to a machine with a GPU.
+add_executable(gpu_yardstick gpu/main.c gpu/piglit.c gpu/run.c gpu/vendor.c)
+target_link_libraries(gpu_yardstick PRIVATE yardstick_case hy_device)
+set_target_properties(gpu_yardstick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -6,7 +6,7 @@
 static uint32_t earlier_namesakes(const struct hsail_program *program, const struct hsail_kernel *kernel)
 {
     uint32_t count = 0;
-    for (const struct hsail_kernel *other = program->kernels; other < kernel; other++)
+    for (const struct hsail_kernel *other = program->kernels; other->entry != kernel->entry; other++)
         count += strcmp(other->name, kernel->name) == 0;
     return count;
 }

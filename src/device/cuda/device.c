@@ -6,13 +6,7 @@
 
 #include <stdio.h>
 
-enum {
-    NVIDIA = 0x10de,
-    CACHE_LINE_SIZE = 128,
-    OWN_SHARED_SIZE =
-        4 * GPU_MAX_GROUP_ITEMS + 256, /* the most that an entry puts before the group segment */
-    MAX_KERNARG_SIZE = 64 << 10,
-};
+enum { NVIDIA = 0x10de, CACHE_LINE_SIZE = 128, MAX_KERNARG_SIZE = 64 << 10 };
 
 static struct cuda_device devices[GPU_LIMIT];
 
@@ -144,13 +138,13 @@ static struct hyrt_agent *open_device(uint32_t index, struct text *why)
         .vendor = "NVIDIA",
         .vendor_id = NVIDIA,
         .kind = HYRT_AGENT_GPU,
-        .features =
-            HYRT_DOUBLES | HYRT_LONG_ATOMICS | HYRT_SUBNORMAL_FLOATS | sharing_features[device->sharing],
+        .features = HYRT_DOUBLES | HYRT_LONG_ATOMICS | HYRT_SUBNORMAL_FLOATS | HYRT_IMAGES |
+                    sharing_features[device->sharing],
         .unit_count = attribute(device, CU_UNIT_COUNT),
         .wave_size = PTX_WARP_SIZE,
         .vector_bytes = sizeof(float),
         .max_group_items = GPU_MAX_GROUP_ITEMS,
-        .max_group_size = device->largest_shared_size - OWN_SHARED_SIZE,
+        .max_group_size = device->largest_shared_size,
         .max_private_size = PTX_MAX_LOCAL_SIZE / 2, /* the driver spills there too */
         .max_kernarg_size = MAX_KERNARG_SIZE,
         .clock_mhz = attribute(device, CU_CLOCK_KHZ) / 1000,

@@ -1,5 +1,5 @@
 /* The little that we use of NVIDIA's driver API, so that building needs no cuda.h. Types and numbers are the
- * same as there, which tests/cuda/declarations.c checks. Every symbol has been there since CUDA 10. */
+ * same as there, which tests/cuda/declarations.h checks. Every symbol has been there since CUDA 10. */
 #pragma once
 
 #include "base/text.h"

@@ -1,6 +1,8 @@
 /* A batch of launches. Recording only takes notes, so that it can fail without a trace. */
 #include "device/cuda/device.h"
 
+#include "runtime/report.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,6 +64,16 @@ static void cut_to(struct text *bytes, size_t length)
     bytes->failed = false;
 }
 
+/* The runtime has checked the group segment, but wavefronts of 64 take some shared memory besides. */
+static enum hyrt_status check_shared_size(const struct cuda_device *device, const struct kernel *kernel,
+                                          uint32_t size, struct diag *log)
+{
+    if (size <= device->largest_shared_size)
+        return HYRT_OK;
+    return report(log, HYRT_OVER_LIMIT, "kernel '%s' needs %u bytes of shared memory, but the limit is %u",
+                  kernel->face.name, size, device->largest_shared_size);
+}
+
 enum hyrt_status cuda_record(struct gpu_stream *opened, const struct kernel *kernel,
                              const struct launch *launch, uint64_t *finalize_ns, struct diag *log)
 {
@@ -77,6 +89,9 @@ enum hyrt_status cuda_record(struct gpu_stream *opened, const struct kernel *ker
     }
     while (!status && gpu_next_piece(&kernel->survey, launch, stream->device->most_groups, &step.piece)) {
         status = cuda_find_variant(kernel, step.piece.shape, &step.variant, finalize_ns, log);
+        if (!status)
+            status = check_shared_size(stream->device, kernel,
+                                       launch->group_size + step.variant->entry.group_at, log);
         text_append(&stream->steps, &step, sizeof step);
         if (stream->steps.failed || stream->kernargs.failed)
             status = HYRT_NO_MEMORY;

@@ -196,6 +196,7 @@ static bool write_special(struct ptx_writer *w, ir_ref ref, const struct ir_inst
 {
     const char *type = ptx_type(inst->type, 'b');
     switch (inst->op) {
+    case OP_ADD: return ptx_write_dot_product(w, ref);
     case OP_MUL: return write_wide_product(w, ref, inst);
     case OP_SHL:
     case OP_SHR_S:

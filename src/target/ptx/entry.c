@@ -148,10 +148,8 @@ static void write_exit(struct ptx_writer *w, uint32_t number)
         ptx_line(w, "bra $B%u", last);
 }
 
-static void write_block(struct ptx_writer *w, uint32_t number)
+static void write_contents(struct ptx_writer *w, const struct ir_block *block)
 {
-    const struct ir_block *block = ir_block_at(w->fn, number);
-    text_printf(w->out, "$B%u:\n", number);
     VEC_FOR_EACH (phi, block->phis) {
         ir_type type = ir_type_of(w->fn, *phi);
         ptx_line(w, "mov.%s %s, %s", ptx_type(type, 'b'), OPERAND(*phi),
@@ -159,13 +157,43 @@ static void write_block(struct ptx_writer *w, uint32_t number)
     }
     VEC_FOR_EACH (ref, block->insts)
         write_instruction(w, *ref);
-    write_exit(w, number);
+}
+
+static void write_trips(struct ptx_writer *w, uint32_t number, unsigned count)
+{
+    const struct ir_block *block = ir_block_at(w->fn, number);
+    for (unsigned trip = 0; trip < count; trip++) {
+        write_contents(w, block);
+        write_phi_inputs(w, number, number);
+    }
+    write_phi_inputs(w, number, block->succs[1]);
+}
+
+static void write_block(struct ptx_writer *w, uint32_t number)
+{
+    const struct ir_block *block = ir_block_at(w->fn, number);
+    unsigned trips = ptx_unrolled_trips(w->fn, number);
+    text_printf(w->out, "$B%u:\n", number);
+    if (trips) {
+        write_trips(w, number, trips);
+    } else if (ptx_write_batch_test(w, number)) {
+        ptx_line(w, "@!%%q bra $R%u", number);
+        write_trips(w, number, PTX_BATCH_TRIPS);
+        ptx_line(w, "@%s bra $B%u", OPERAND(block->condition), number);
+        text_printf(w->out, "\tbra $B%u;\n$R%u:\n", block->succs[1], number);
+        write_trips(w, number, 1);
+        ptx_line(w, "@%s bra $R%u", OPERAND(block->condition), number);
+    } else {
+        write_contents(w, block);
+        write_exit(w, number);
+    }
 }
 
 struct ptx_entry ptx_write_entry(struct gpu_program program, const struct ptx_options *options,
                                  struct text *module)
 {
     const struct ir_func *fn = program.fn;
+    ptx_step_pointers(program.fn);
     bool fits =
         round_up(sizeof(struct ptx_launch), PARAMETER_ALIGNMENT) + options->kernarg_size <= PARAMETER_LIMIT;
     struct ptx_writer w = {.fn = fn,

@@ -213,14 +213,15 @@ static void write_transfer(struct ptx_writer *w, ir_ref ref)
     } else if (address.is_known) {
         write_in_pieces(w, ref, address, step);
     } else {
+        uint32_t label = w->label_count++;
         ptx_line(w, "%s %%t0, %s", has_short_address(inst) ? "mov.b32" : "cvt.u32.u64", address.base.text);
         ptx_line(w, "and.b32 %%t0, %%t0, %u", size - 1);
         ptx_line(w, "setp.eq.u32 %%q, %%t0, %u", -(unsigned)address.offset & (size - 1));
-        ptx_line(w, "@%%q bra $A%u", ref);
+        ptx_line(w, "@%%q bra $A%u", label);
         write_in_pieces(w, ref, address, step);
-        text_printf(w->out, "\tbra $E%u;\n$A%u:\n", ref, ref);
+        text_printf(w->out, "\tbra $E%u;\n$A%u:\n", label, label);
         write_aligned(w, run, address);
-        text_printf(w->out, "$E%u:\n", ref);
+        text_printf(w->out, "$E%u:\n", label);
     }
 }
 
@@ -238,7 +239,8 @@ static void write_wrapping_loop(struct ptx_writer *w, ir_ref ref, const char *mo
     struct ptx_word limit = ptx_operand(w, inst->args[1]);
     ptx_line(w, "ld.relaxed.%s%s.b64 %s, %s", scope_name(inst->access), space_name(inst), OPERAND(ref),
              place);
-    text_printf(w->out, "$A%u:\n", ref);
+    uint32_t label = w->label_count++;
+    text_printf(w->out, "$A%u:\n", label);
     ptx_line(w, "mov.b64 %%x0, %s", OPERAND(ref));
     if (inst->access.atomic == IR_ATOMIC_WRAP_INC) {
         ptx_line(w, "setp.ge.u64 %%q, %%x0, %s", limit.text);
@@ -250,7 +252,7 @@ static void write_wrapping_loop(struct ptx_writer *w, ir_ref ref, const char *mo
     }
     ptx_line(w, "atom%s.cas.b64 %s, %s, %%x0, %%x2", modifiers, OPERAND(ref), place);
     ptx_line(w, "setp.ne.s64 %%q, %s, %%x0", OPERAND(ref));
-    ptx_line(w, "@%%q bra $A%u", ref);
+    ptx_line(w, "@%%q bra $A%u", label);
 }
 
 static void write_atomic_move(struct ptx_writer *w, ir_ref ref, const char *guard, const char *modifiers,
@@ -300,13 +302,33 @@ static void write_atomic(struct ptx_writer *w, ir_ref ref)
     }
 }
 
+static bool is_barrier(const struct ir_func *fn, uint32_t number)
+{
+    const struct ir_block *block = ir_block_at(fn, number);
+    return block->insts.count && ir_at(fn, block->insts.items[0])->op == OP_BARRIER;
+}
+
+/* A barrier orders all of a group's accesses by itself. */
+static bool is_implied_by_barrier(const struct ir_func *fn, ir_ref fence)
+{
+    const struct ir_block *block = ir_block_at(fn, ir_at(fn, fence)->block);
+    const ir_ref *first = block->insts.items, *last = &VEC_LAST(block->insts);
+    while (ir_is_pure(ir_at(fn, *first)))
+        first++;
+    while (ir_is_pure(ir_at(fn, *last)))
+        last--;
+    return ir_at(fn, fence)->access.scope <= IR_SCOPE_GROUP &&
+           ((*first == fence && block->preds.count == 1 && is_barrier(fn, block->preds.items[0])) ||
+            (*last == fence && block->exit == IR_EXIT_JUMP && is_barrier(fn, block->succs[0])));
+}
+
 void ptx_write_memory(struct ptx_writer *w, ir_ref ref)
 {
     const struct ir_inst *inst = ir_at(w->fn, ref);
-    if (inst->op == OP_FENCE)
-        ptx_line(w, "fence.sc.%s", scope_name(inst->access));
-    else if (inst->op == OP_ATOMIC)
+    if (inst->op == OP_ATOMIC)
         write_atomic(w, ref);
-    else
+    else if (inst->op != OP_FENCE)
         write_transfer(w, ref);
+    else if (!is_implied_by_barrier(w->fn, ref))
+        ptx_line(w, "fence.sc.%s", scope_name(inst->access));
 }

@@ -38,5 +38,7 @@ struct ptx_options {
 bool ptx_needs_whole_barriers(const struct ir_func *fn);
 
 void ptx_write_header(struct text *module);
+
+/* Changes the program. */
 struct ptx_entry ptx_write_entry(struct gpu_program program, const struct ptx_options *options,
                                  struct text *module);

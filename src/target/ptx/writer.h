@@ -22,7 +22,7 @@ struct ptx_writer {
     struct text *out;
     struct ptx_value *values;
     uint32_t *masks; /* by block: the %m register that has the lanes that run it together */
-    uint32_t mask_count;
+    uint32_t mask_count, label_count;
     bool has_aligned_barriers;
     bool synchronizes; /* it has an atomic or a fence */
     /* By alias class: the kernel may write such memory outside its group and private segments. */
@@ -54,6 +54,18 @@ void ptx_plan_lanes(struct ptx_writer *w);
 void ptx_write_first_mask(struct ptx_writer *w);
 void ptx_write_next_masks(struct ptx_writer *w, uint32_t number);
 void ptx_write_convergent(struct ptx_writer *w, ir_ref ref);
+
+/* loops.c */
+void ptx_step_pointers(struct ir_func *fn);
+unsigned ptx_unrolled_trips(const struct ir_func *fn,
+                            uint32_t number); /* 0 unless the block is such a loop */
+
+/* If the block is a loop that gains by batches, sets %q to whether it has that many trips to go. */
+enum { PTX_BATCH_TRIPS = 16 };
+bool ptx_write_batch_test(struct ptx_writer *w, uint32_t number);
+
+/* dot.c: false if this ADD is no dot product. */
+bool ptx_write_dot_product(struct ptx_writer *w, ir_ref ref);
 
 /* memory.c */
 void ptx_plan_memory(struct ptx_writer *w);
