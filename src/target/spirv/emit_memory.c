@@ -255,6 +255,8 @@ static spirv_id emit_cross_lane(struct emitter *e, const struct ir_inst *inst)
                     OPERANDS(scope, value, e->ids[inst->args[1]]));
     }
     module_require(&e->m, SpvCapabilityGroupNonUniformBallot);
+    if (inst->access.is_volatile) /* it is there to make the lanes meet, and a driver would drop it */
+        emit_statement(e, SpvOpControlBarrier, OPERANDS(scope, scope, semantics_id(e, IR_ACQUIRE_RELEASE)));
     spirv_id all = emit(e, SpvOpGroupNonUniformBallot, ir_vector(IR_I32, 4), OPERANDS(scope, value));
     return from_pair(e, inst->type, emit(e, SpvOpVectorShuffle, WORD_PAIR, OPERANDS(all, all, 0, 1)));
 }
