@@ -17,3 +17,11 @@ set_tests_properties(opcodes_log PROPERTIES FIXTURES_SETUP empty_opcode_log)
 set_tests_properties(${tests} PROPERTIES ENVIRONMENT OPCODE_LOG=${log} FIXTURES_REQUIRED empty_opcode_log
                                          FIXTURES_SETUP opcode_log)
 set_tests_properties(opcodes_coverage PROPERTIES FIXTURES_REQUIRED opcode_log)
+
+# Where the memory is makes no difference to these, so there is no run with staged copies.
+set(quick_float vulkan)
+set(quick_memory vulkan_minimal)
+foreach(name convert exceptions faults float integer memory packed programs rounding work_items)
+  halyard_device_tests(opcodes_${name} DEVICES vulkan vulkan_minimal QUICK ${quick_${name}}
+    COMMAND ${CMAKE_COMMAND} -E chdir ${CMAKE_CURRENT_SOURCE_DIR} $<TARGET_FILE:test_opcodes_${name}>)
+endforeach()

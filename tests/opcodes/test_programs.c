@@ -167,7 +167,7 @@ static void check_program(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        PROGRAM("fibonacci", calls_and_fibonacci), PROGRAM("frames", triangle, 48 << 10),
+        PROGRAM("fibonacci", calls_and_fibonacci), PROGRAM("frames", triangle, 32 << 10),
         PROGRAM("late_constant", triangle),        PROGRAM("leaves", half_a_wavefront),
         PROGRAM("lanes", company_in_walk),         PROGRAM("barriers", sum_of_group),
         PROGRAM("indirect", halve_while_odd),      PROGRAM("fbarriers", handed_over),

@@ -9,3 +9,12 @@ target_link_libraries(random_kernels PRIVATE kernel_runner)
 
 add_test(NAME random_kernels COMMAND random_kernels 1 800)
 set_tests_properties(random_kernels PROPERTIES SKIP_RETURN_CODE 77)
+
+# Each device gets seeds of its own: a few in every run of the tests, and more under the label gpu.
+set(seed 1)
+foreach(device ${HALYARD_VULKAN_DEVICES})
+  halyard_device_tests(random_sample DEVICES ${device} QUICK ${device} COMMAND $<TARGET_FILE:random_kernels> ${seed} 8)
+  math(EXPR seed "${seed} + 8")
+  halyard_device_tests(random_kernels DEVICES ${device} COMMAND $<TARGET_FILE:random_kernels> ${seed} 130)
+  math(EXPR seed "${seed} + 130")
+endforeach()

@@ -1,4 +1,4 @@
-/* Lowered arithmetic against ir_eval, on a model of the worst device that Vulkan allows: its estimates are
+/* Lowered arithmetic against ir_eval, on a model of a loose device: its estimates are
  * off by 2 ULP of a float, it does not fuse, and it truncates where it has no rounding mode. */
 #include "random/generate.h"
 #include "target/spirv/lower.h"

@@ -29,7 +29,10 @@ SAMPLES = [
     ("div_f32 $s0, $s1, $s2; sqrt_f32 $s0, $s0; fma_f32 $s0, $s0, $s1, $s2; nrsqrt_f32 $s0, $s0;", None),
     ("cvt_up_f16_f32 $s0, $s1; add_f16 $s0, $s0, $s2; cvt_f32_s64 $s1, $d1; cvt_s64_f32 $d0, $s1;", None),
     ("ld_global_s16 $s0, [$d1]; st_global_u8 $s0, [$d2]; st_global_u64 $d1, [$d2]; st_group_u32 $s1, [$s2];", None),
-    ("stof_group_u64_u32 $d0, $s1; stof_private_u64_u32 $d3, $s1; cmov_b64 $d0, $c0, $d0, $d3; ld_u64 $d0, [$d0];", None),
+    (
+        "stof_group_u64_u32 $d0, $s1; stof_private_u64_u32 $d3, $s1; cmov_b64 $d0, $c0, $d0, $d3; ld_u64 $d0, [$d0];",
+        None,
+    ),
     ("atomic_wrapinc_global_scar_agent_u32 $s0, [$d1], $s1; atomic_ld_group_scacq_wg_b32 $s0, [$s0];", None),
     ("activelanemask_v4_b64_b1 ($d0, $d1, $d2, $d3), $c0; activelanepermute_b32 $s0, $s1, $s2, 0, 0;", None),
     ("wavebarrier; debugtrap_u32 $s1;", None),
