@@ -3,6 +3,7 @@
 #include "hlc/hlc.h"
 #include "hsail/abi.h"
 
+#include <math.h>
 #include <string.h>
 
 struct item {
@@ -110,13 +111,26 @@ static void define_writer(struct hlc *hlc, LLVMValueRef writer, LLVMValueRef cal
     LLVMBuildRet(hlc->builder, const_u32(hlc, 0));
 }
 
+/* C promotes a float to a double, which a device may lack. A record holds either. */
+static LLVMValueRef unpromoted(struct hlc *hlc, LLVMValueRef value)
+{
+    LLVMTypeRef single = LLVMFloatTypeInContext(hlc->context);
+    if (LLVMIsAFPExtInst(value) && LLVMTypeOf(LLVMGetOperand(value, 0)) == single)
+        return LLVMGetOperand(value, 0);
+    if (!LLVMIsAConstantFP(value) || LLVMTypeOf(value) != LLVMDoubleTypeInContext(hlc->context))
+        return value;
+    LLVMBool is_inexact;
+    double constant = LLVMConstRealGetDouble(value, &is_inexact);
+    return (float)constant == constant || isnan(constant) ? LLVMConstReal(single, constant) : value;
+}
+
 static bool lower_call(struct hlc *hlc, LLVMValueRef call, unsigned number)
 {
     unsigned count = LLVMGetNumArgOperands(call);
     LLVMValueRef *args = ARENA_ARRAY(&hlc->arena, LLVMValueRef, count);
 
     for (unsigned i = 0; i < count; i++) {
-        args[i] = LLVMGetOperand(call, i);
+        args[i] = unpromoted(hlc, LLVMGetOperand(call, i));
         if (LLVMGetCallSiteEnumAttribute(call, i + 1, attribute_kind("byval")) ||
             LLVMGetTypeKind(LLVMTypeOf(args[i])) == LLVMStructTypeKind)
             return diag_error(&hlc->diag, loc_of(hlc, call), "printf cannot print a struct or union");

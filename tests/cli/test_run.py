@@ -158,3 +158,11 @@ class Arguments(CommandTest):
             with self.subTest(line):
                 self.halyard(f"run k.cl --grid 1 --kernel {line}", 1, phrases)
         self.halyard("run k.cl --grid 1", 2, "--kernel")
+
+
+class Printing(CommandTest):
+    def test_floats_are_printed_without_doubles(self):
+        Path("k.cl").write_text('kernel void k(float x) { printf("%f %g %a", x, 2.5f, x * 3); }')
+        self.assertEqual(self.halyard("run k.cl --grid 1 1.25").stdout, "1.250000 2.5 0x1.ep+1")
+        self.halyard("compile k.cl -o k.hsail")
+        self.assertNotIn("f64", Path("k.hsail").read_text())

@@ -2,7 +2,6 @@
 #include "device/cpu/frame.h"
 #include "device/cpu/variant.h"
 #include "device/devices.h"
-#include "device/fault.h"
 #include "finalize/tile_kind.h"
 #include "runtime/float_mode.h"
 #include "runtime/report.h"

@@ -2,7 +2,6 @@
 #include "runtime/device.h"
 
 #include "device/devices.h"
-#include "device/fault.h"
 #include "device/interp/interp.h"
 #include "ir/lift.h"
 #include "runtime/float_mode.h"
