@@ -187,7 +187,8 @@ static void check(enum ir_op op, ir_type type, ir_type source, uint64_t imm)
 {
     const struct spirv_features devices[] = {
         {.has_int64 = true, .has_doubles = true, .f32.rounds_to_nearest = true}, {.has_doubles = true}, {0}};
-    for (size_t i = 0; i < COUNT_OF(devices) - (type == IR_F64 || source == IR_F64); i++) {
+    bool needs_doubles = source == IR_F64 || (type == IR_F64 && op != OP_F_TO_F);
+    for (size_t i = 0; i < COUNT_OF(devices) - needs_doubles; i++) {
         struct trial t = {.operation = {op, type, source, imm}, .features = devices[i], .state = i};
         assert_true(arena_try(&t.arena, run_trial, &t));
         arena_free(&t.arena);
@@ -230,6 +231,7 @@ static void conversions_are_rounded_once(void **state)
             check(OP_F_TO_U, integer, real, 0);
         }
     check(OP_F_TO_F, IR_F32, IR_F64, 0);
+    check(OP_F_TO_F, IR_F64, IR_F32, 0);
     check(OP_HALF_TO_F, IR_F32, IR_I32, 0);
     for (unsigned rounding = IR_ROUND_NEAR; rounding <= IR_ROUND_ZERO; rounding++)
         check(OP_F_TO_HALF, IR_I32, IR_F32, rounding);

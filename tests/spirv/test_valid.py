@@ -35,6 +35,7 @@ SAMPLES = [
     ),
     ("atomic_wrapinc_global_scar_agent_u32 $s0, [$d1], $s1; atomic_ld_group_scacq_wg_b32 $s0, [$s0];", None),
     ("activelanemask_v4_b64_b1 ($d0, $d1, $d2, $d3), $c0; activelanepermute_b32 $s0, $s1, $s2, 0, 0;", None),
+    ("cvt_f64_f32 $d3, $s1; ld_global_f64 $d4, [$d1]; cmov_b64 $d0, $c0, $d3, $d4; st_global_f64 1.5, [$d2];", None),
     ("wavebarrier; debugtrap_u32 $s1;", None),
     ("div_f64 $d0, $d1, $d2; sqrt_f64 $d0, $d0; fma_f64 $d0, $d0, $d1, $d2; cvt_f32_f64 $s0, $d0;", DOUBLES),
     ("add_up_f32 $s0, $s1, $s2;", DOUBLES),

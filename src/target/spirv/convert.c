@@ -71,6 +71,26 @@ static ir_ref float_of_double(struct ir_builder *b, ir_ref x)
     return ir_select(b, is_nan, ir_convert(b, OP_F_TO_F, IR_F32, x), rounded);
 }
 
+static ir_ref double_bits_of_float(struct ir_builder *b, ir_ref x)
+{
+    struct real_format single = format_of(IR_F32), wide = format_of(IR_F64);
+    struct real_parts parts = real_unpack(b, x);
+    ir_ref bits = real_bits(b, x), size = ir_with_const(b, OP_AND, bits, INT32_MAX), zero = ir_i32(b, 0);
+    ir_ref field = ir_with_const(b, OP_ADD, parts.exponent, bias_between(wide, single));
+    ir_ref is_finite = ir_with_const(b, OP_LT_U, size, format_infinity(single));
+    field = ir_select(b, is_finite, field, ir_i32(b, 2 * format_bias(wide) + 1));
+    field = ir_select(b, ir_binary(b, OP_EQ, size, zero), zero, field);
+
+    ir_ref fraction = ir_with_const(b, OP_AND, parts.significand, low_bits(single.fraction_bits));
+    ir_ref is_number = ir_with_const(b, OP_LE_U, size, format_infinity(single));
+    fraction = ir_select(b, is_number, fraction, ir_with_const(b, OP_OR, fraction, FLOAT_QUIET));
+    unsigned shift = wide.fraction_bits - single.fraction_bits;
+    ir_ref high = ir_with_const(b, OP_SHL, field, wide.fraction_bits - 32);
+    high = ir_binary(b, OP_OR, high, ir_binary(b, OP_XOR, bits, size));
+    high = ir_binary(b, OP_OR, high, ir_with_const(b, OP_SHR_U, fraction, 32 - shift));
+    return ir_join_words(b, ir_with_const(b, OP_SHL, fraction, shift), high);
+}
+
 /* Both parts convert exactly, so only their sum rounds. */
 static ir_ref real_of_parts(struct ir_builder *b, enum ir_op op, ir_type real, ir_ref x)
 {
@@ -117,6 +137,8 @@ ir_ref convert_exactly(const struct lowering *l, struct ir_builder *b, enum ir_o
     }
     if ((op == OP_F_TO_S || op == OP_F_TO_U) && type == IR_I64)
         return long_of_real(b, x, op == OP_F_TO_S);
+    if (op == OP_F_TO_F && type == IR_I64)
+        return double_bits_of_float(b, x);
     if (op == OP_HALF_TO_F)
         return float_of_half(b, x);
     return op == OP_F_TO_F && may_round_badly ? float_of_double(b, x) : ir_convert(b, op, type, x);

@@ -7,6 +7,7 @@
  *   - FRCP and FRSQRT are the device's own estimates. There is no FDIV, FSQRT, FMIN, FMAX, half, remainder
  *     or signed division.
  *   - QUERY reads an id.
+ *   - If the device lacks doubles, one is an i64.
  *   - If the device lacks 64-bit integers, an i64 is a WORD_PAIR, which is only moved.
  */
 #pragma once

@@ -12,18 +12,19 @@ static bool may_be_in_group(const struct lowering *l, struct ir_access access)
     return access.space == IR_SPACE_GROUP || (access.space == IR_SPACE_FLAT && l->flat_reaches_group);
 }
 
-static bool uses_doubles(const struct ir_func *fn, const struct ir_inst *inst)
+bool spirv_needs_doubles(const struct ir_func *fn, const struct ir_inst *inst)
 {
-    if (inst->op == OP_CONST || inst->op == OP_UNDEF)
+    bool only_moves = inst->op == OP_SELECT || inst->op == OP_BITCAST;
+    if (!ir_has_flag(inst, OPF_PURE) || !ir_op_info[inst->op].arg_count || only_moves)
         return false;
-    return inst->type == IR_F64 || ir_type_of(fn, inst->args[inst->op == OP_STORE ? 2 : 0]) == IR_F64;
+    return ir_type_of(fn, inst->args[0]) == IR_F64 || (inst->type == IR_F64 && inst->op != OP_F_TO_F);
 }
 
 static const char *missing_feature(const struct lowering *l, const struct ir_func *fn,
                                    const struct ir_inst *inst)
 {
     const struct spirv_features *features = &l->features;
-    if (!features->has_doubles && uses_doubles(fn, inst))
+    if (!features->has_doubles && spirv_needs_doubles(fn, inst))
         return "doubles (shaderFloat64)";
     if (!features->has_clock && inst->op == OP_CLOCK)
         return "a clock (shaderDeviceClock)";
@@ -69,6 +70,8 @@ static ir_ref choose_extreme(struct ir_builder *b, struct ir_inst inst)
 static ir_ref lower(const void *context, struct ir_builder *b, struct ir_inst inst)
 {
     const struct lowering *l = context;
+    if (inst.type == IR_F64 && !l->features.has_doubles)
+        inst.type = IR_I64;
     switch (inst.op) {
     case OP_QUERY:
     case OP_FIELD: return lower_address_source(b, inst);

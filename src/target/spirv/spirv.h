@@ -25,6 +25,9 @@ struct spirv_code {
     const struct ir_kernel *kernel; /* for ir_describe_fault */
 };
 
+/* A double that is only moved, or made from a float as printf does, is just its bits to any device. */
+bool spirv_needs_doubles(const struct ir_func *fn, const struct ir_inst *inst);
+
 /* False after an error. */
 bool spirv_compile(struct gpu_program program, const struct spirv_options *options, struct spirv_code *code,
                    struct diag *diag);
