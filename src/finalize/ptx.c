@@ -32,6 +32,7 @@ bool finalize_ptx(struct arena *arena, const struct hsail_program *program, cons
     if (dump)
         ir_print(prepared.fn, dump);
 
+    /* A kernel with no arguments counts as described, whatever its language. */
     struct ptx_options options = {.name = kernel->name,
                                   .name_number = earlier_namesakes(program, kernel),
                                   .kernarg_size = kernel->abi.kernarg_size,

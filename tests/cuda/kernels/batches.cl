@@ -18,8 +18,8 @@ __kernel void batches(__global const int *x, __global int *out, int stride, int 
         sums[3] = 3 * sums[3] + x[most - i];
     for (int i = 0; i < 3 * n; i += 3)
         sums[4] = 3 * sums[4] + x[x[i] + 1000];
-    for (uint i = 0, at = 0xfffffffa; i < n; i++, at++) // the index wraps
-        sums[5] = 3 * sums[5] + x[(int)at + 8L];
+    for (uint i = 0; i < 2 * n; i += 2) // the product wraps, and is i
+        sums[5] = 3 * sums[5] + x[(int)(i * (most + 2U))];
     for (int i = 0; i < 6; i++)
         out[6 * n + i] = sums[i];
 }

@@ -55,7 +55,8 @@ struct CUctx_st {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local unsigned context_depth;
+/* LeakSanitizer can crash on the dynamic kind of thread-local storage. */
+static _Thread_local unsigned context_depth __attribute__((tls_model("initial-exec")));
 static struct CUctx_st primary;
 static struct range ranges[RANGE_LIMIT];
 static const char *model;
