@@ -10,7 +10,8 @@
 bool gpu_is_named(void)
 {
     const char *name = getenv("HALYARD_DEVICE");
-    return name && *name && strcmp(name, "cpu") != 0 && strcmp(name, "interp") != 0;
+    return name && *name && strcmp(name, "cpu") != 0 && strcmp(name, "interp") != 0 &&
+           strcmp(name, "host") != 0;
 }
 
 const struct hyrt_agent *named_gpu(void)
