@@ -12,9 +12,8 @@ GPU_FLAGS ?=
 build = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DHALYARD_TESTS=$(1) $(CMAKE_FLAGS) && cmake --build $(BUILD)
 # A build folder that has the tests keeps them.
 has_tests = $(if $(wildcard $(BUILD)/CTestTestfile.cmake),ON,OFF)
-# A test that names no device is of the CPU, even where a GPU is the default.
-on_cpu = $(if $(wildcard /dev/dri/renderD* /dev/nvidia[0-9]* /dev/dxg),HALYARD_DEVICE=cpu)
-ctest = $(on_cpu) ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error --timeout 300
+# A test that names no device is of the host, even where a GPU is the default.
+ctest = HALYARD_DEVICE=host ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error --timeout 300
 
 all:
 	@scripts/setup build

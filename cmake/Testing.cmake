@@ -6,8 +6,8 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF) # tests are not installed, and lie outsi
 # Debian's Python modules are installed for this interpreter, which need not be the first on the PATH.
 find_program(HALYARD_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-# Halyard as the only OpenCL platform, and a cache that is not the user's.
-set(HALYARD_TEST_ENVIRONMENT OCL_ICD_VENDORS=${HALYARD_VENDORS_FOLDER}
+# Halyard as the only OpenCL platform, the host as the device, and a cache that is not the user's.
+set(HALYARD_TEST_ENVIRONMENT OCL_ICD_VENDORS=${HALYARD_VENDORS_FOLDER} HALYARD_DEVICE=host
                              HALYARD_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache)
 
 # Lavapipe, in the three ways that tests/on-device describes.

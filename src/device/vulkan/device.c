@@ -229,8 +229,8 @@ static struct hyrt_agent *open_device(uint32_t index, struct text *why)
 const struct gpu_driver vulkan_driver = {
     .name = "vulkan",
     /* Linux's own drivers; then Arm's, Qualcomm's, Imagination's, NVIDIA's and that of Windows's Linux. */
-    .nodes = (const char *const[]){"/dev/dri/renderD*", "/dev/mali*", "/dev/kgsl-3d0", "/dev/pvr*",
-                                   "/dev/nvidia[0-9]*", "/dev/dxg", NULL},
+    .nodes = (const char *const[]){"/dev/dri/renderD*", "/dev/mali0", "/dev/kgsl-3d0", "/dev/pvr_sync",
+                                   "/dev/pvrsrvkm", "/dev/nvidiactl", "/dev/dxg", NULL},
     .list = list_devices,
     .open = open_device,
 };
