@@ -5,21 +5,16 @@
 #include "runtime/scratch.h"
 #include "stand_in.h"
 
-/* Devices last as long as the process. */
-static struct hyrt_agent *agents[256];
-static size_t agent_count;
-
-static struct hyrt_agent *keep(struct hyrt_agent *agent)
+static struct hyrt_agent *named(struct hyrt_agent *agent)
 {
     assert_non_null(agent);
-    assert_true(agent_count < COUNT_OF(agents));
     agent->id = "vulkan:0";
-    return agents[agent_count++] = agent;
+    return agent;
 }
 
 static struct hyrt_agent *fresh_agent(void)
 {
-    return keep((struct hyrt_agent *)vulkan_device_create(0, &(struct text){0}));
+    return named((struct hyrt_agent *)vulkan_device_create(0, &(struct text){0}));
 }
 
 /* Two launches, so that objects are both made and used again. */
@@ -142,7 +137,7 @@ static void work_on(const struct hyrt_agent *agent)
 static void a_driver_that_refuses_imports_gets_copies(void **state)
 {
     stand_in.refuses_imports = true;
-    const struct hyrt_agent *agent = keep(vulkan_driver.open(0, &(struct text){0}));
+    const struct hyrt_agent *agent = named(vulkan_driver.open(0, &(struct text){0}));
     assert_false(agent->features & (HYRT_SHARED_MEMORY | HYRT_HOST_ADDRESSES));
     work_on(agent);
 }
@@ -216,11 +211,11 @@ static void the_disk_cache_keeps_probes_and_pipelines(void **state)
 {
     stand_in = (struct stand_in){0};
     setenv("HALYARD_CACHE_DIR", *state, 1);
-    const struct hyrt_agent *cold = keep(vulkan_driver.open(0, &(struct text){0}));
+    const struct hyrt_agent *cold = named(vulkan_driver.open(0, &(struct text){0}));
     work_on(cold);
     assert_int_equal(stand_in.cache_hits, 0);
 
-    const struct hyrt_agent *warm = keep(vulkan_driver.open(0, &(struct text){0}));
+    const struct hyrt_agent *warm = named(vulkan_driver.open(0, &(struct text){0}));
     assert_false(vulkan_device_of(warm)->is_started);
     assert_int_equal(warm->features, cold->features);
     work_on(warm);

@@ -13,7 +13,7 @@ static struct {
     unsigned turned_off;
     VkPhysicalDevice physical[GPU_LIMIT];
     char names[GPU_LIMIT][VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
-    struct vulkan_device *devices[GPU_LIMIT];
+    struct vulkan_device *devices; /* they last as long as the process, usable or not */
 } listed;
 
 /* ---- Starting ---- */
@@ -213,7 +213,8 @@ struct vulkan_device *vulkan_device_create(uint32_t index, struct text *why)
         return NULL;
     }
     device->agent.ops = &ops;
-    return listed.devices[index] = device;
+    device->next = listed.devices;
+    return listed.devices = device;
 }
 
 static struct hyrt_agent *open_device(uint32_t index, struct text *why)

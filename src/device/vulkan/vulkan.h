@@ -67,6 +67,7 @@ struct vulkan_facts {
 
 struct vulkan_device {
     struct hyrt_agent agent; /* first, so that one converts to the other */
+    struct vulkan_device *next;
     VkPhysicalDevice physical;
     struct vulkan_facts facts;
     struct spirv_features features;
