@@ -1,5 +1,7 @@
 #include "finalize/demands.h"
 
+#include "target/spirv/spirv.h"
+
 static bool has_entry(const struct brig_module *module, uint32_t begin, uint32_t end,
                       bool (*matches)(const BrigBase *entry))
 {
@@ -94,7 +96,7 @@ struct gpu_demands find_demands(const struct hsail_program *program, const struc
     VEC_FOR_EACH (block, lifted->blocks)
         VEC_FOR_EACH (ref, block->insts) {
             const struct ir_inst *inst = ir_at(lifted, *ref);
-            demands.has_doubles |= inst->type == IR_F64;
+            demands.has_doubles |= spirv_needs_doubles(lifted, inst);
             if (inst->op == OP_ATOMIC && is_query(ir_at(lifted, inst->args[0]), IR_Q_FAULT)) {
                 demands.may_fault = true;
                 continue;
