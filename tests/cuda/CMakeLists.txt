@@ -48,7 +48,7 @@ endif()
 
 add_executable(cuda_device device.c)
 target_include_directories(cuda_device PRIVATE ..)
-target_link_libraries(cuda_device PRIVATE hy_device cuda_stand_in ${CMOCKA})
+target_link_libraries(cuda_device PRIVATE hy_device cuda_stand_in m ${CMOCKA})
 set_target_properties(cuda_device PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 foreach(model discrete integrated coherent narrow)
   cuda_test(device_${model} QUICK MODEL ${model} COMMAND $<TARGET_FILE:cuda_device>)

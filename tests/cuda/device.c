@@ -7,6 +7,7 @@
 #include "stand_in/stand_in.h"
 #include "unit.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -193,6 +194,23 @@ static void lanes_that_end_do_not_hold_up_a_barrier(void **state)
         assert_int_equal(cells[i], i < 32 ? 32 : i < 41 ? 9 : i < 64 ? 23 : 6);
 }
 
+static void the_hosts_rounding_does_not_reach_constants(void **state)
+{
+    uint32_t cell = 0;
+    fesetround(FE_UPWARD);
+    enum hyrt_status status = run(*state, (struct call){.name = "fold"}, &cell, sizeof cell);
+    fesetround(FE_TONEAREST);
+    OK(status);
+    assert_int_equal(cell, 0x3f800000);
+}
+
+static void what_cannot_run_is_refused_when_it_is_built(void **state)
+{
+    const char *refusal = hyrt_executable_find(*state, "meet_in_part")->refusal;
+    assert_non_null(refusal);
+    assert_non_null(strstr(refusal, "kernel 'meet_in_part' waits at a fine-grained barrier"));
+}
+
 static void no_name_breaks_out(void **state)
 {
     const struct hyrt_executable *executable = *state;
@@ -313,6 +331,8 @@ int main(void)
         TEST(arguments_may_be_large_and_indexed),
         TEST(the_clock_is_the_systems),
         TEST(lanes_that_end_do_not_hold_up_a_barrier),
+        TEST(the_hosts_rounding_does_not_reach_constants),
+        TEST(what_cannot_run_is_refused_when_it_is_built),
         TEST(no_name_breaks_out),
         TEST(any_thread_may_call),
         TEST(any_call_may_fail),

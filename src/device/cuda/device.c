@@ -110,8 +110,10 @@ static struct hyrt_agent *open_device(uint32_t index, struct text *why)
                                            .close_stream = cuda_close_stream,
                                            .record = cuda_record,
                                            .run = cuda_run};
-    static const struct device_ops ops = {
-        .kernel_state_size = sizeof(struct cuda_kernel), .unload = cuda_unload, .gpu = &gpu_ops};
+    static const struct device_ops ops = {.kernel_state_size = sizeof(struct cuda_kernel),
+                                          .load = cuda_load,
+                                          .unload = cuda_unload,
+                                          .gpu = &gpu_ops};
     static const unsigned sharing_features[] = {
         [CUDA_REGISTERS] = HYRT_SHARED_MEMORY, [CUDA_PAGE_TABLES] = HYRT_SHARED_MEMORY | HYRT_HOST_ADDRESSES};
 

@@ -80,6 +80,7 @@ struct cuda_kernel {
 enum hyrt_status cuda_find_variant(const struct kernel *kernel, struct gpu_shape shape,
                                    const struct cuda_variant **variant, uint64_t *finalize_ns,
                                    struct diag *log);
+bool cuda_load(struct kernel *kernel, struct diag *diag);
 void cuda_unload(struct kernel *kernel);
 
 /* ---- stream.c ---- */

@@ -2,6 +2,7 @@
 #include "device/cuda/device.h"
 
 #include "base/clock.h"
+#include "runtime/float_mode.h"
 #include "runtime/report.h"
 
 #include <stdlib.h>
@@ -15,7 +16,9 @@ static cu_result load_function(const char *ptx, const char *name, struct cuda_va
     char errors[1024] = "";
     unsigned options[] = {CU_ERROR_LOG, CU_ERROR_LOG_SIZE};
     void *values[] = {errors, (void *)(sizeof errors - 1)};
+    float_mode host = float_mode_enter(); /* the driver's compiler runs on this thread */
     cu_result result = cu.load_module(&variant->module, ptx, COUNT_OF(options), options, values);
+    float_mode_leave(host);
     if (result && *errors)
         report(log, HYRT_BAD_PROGRAM, "%s", errors);
     if (!result && (result = cu.find_function(&variant->function, variant->module, name)))
@@ -67,11 +70,33 @@ struct generation {
     bool has_succeeded;
 };
 
-static void generate(void *context)
+static void run_finalizer(void *context)
 {
     struct generation *g = context;
     g->has_succeeded = finalize_ptx(&g->arena, g->kernel->face.executable->program, g->kernel->hsail,
                                     g->variant->shape, &g->ptx, &g->variant->entry, NULL, &g->messages);
+}
+
+/* The caller frees the arena and the PTX. */
+static enum hyrt_status generate(struct generation *g, struct diag *log)
+{
+    float_mode host = float_mode_enter();
+    bool had_memory = arena_try(&g->arena, run_finalizer, g) && !g->ptx.failed;
+    float_mode_leave(host);
+    report_messages(log, &g->messages);
+    if (!had_memory)
+        return report(log, HYRT_NO_MEMORY, "%s", hyrt_status_text(HYRT_NO_MEMORY));
+    return g->has_succeeded ? HYRT_OK : HYRT_BAD_PROGRAM;
+}
+
+/* So that what the device cannot do is refused when the program is built. */
+bool cuda_load(struct kernel *kernel, struct diag *diag)
+{
+    struct generation g = {.kernel = kernel, .variant = &(struct cuda_variant){0}};
+    enum hyrt_status status = generate(&g, diag);
+    text_free(&g.ptx);
+    arena_free(&g.arena);
+    return !status;
 }
 
 static cu_result load_variant(struct cuda_device *device, const char *ptx, struct cuda_variant *variant,
@@ -95,16 +120,14 @@ static enum hyrt_status add_variant(struct cuda_device *device, const struct ker
     if (!g.variant)
         return HYRT_NO_MEMORY;
     *g.variant = (struct cuda_variant){.next = state->variants, .shape = shape};
-    enum hyrt_status status = HYRT_NO_MEMORY;
-    if (arena_try(&g.arena, generate, &g) && !g.ptx.failed)
-        status = g.has_succeeded ? cuda_status(load_variant(device, g.ptx.chars, g.variant, log), log)
-                                 : HYRT_BAD_PROGRAM;
+    enum hyrt_status status = generate(&g, log);
+    if (!status)
+        status = cuda_status(load_variant(device, g.ptx.chars, g.variant, log), log);
     g.variant->entry.name = NULL;
     if (status)
         free(g.variant);
     else
         state->variants = g.variant;
-    report_messages(log, &g.messages);
     text_free(&g.ptx);
     arena_free(&g.arena);
     return status;
