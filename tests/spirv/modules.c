@@ -24,6 +24,7 @@ static bool choose_options(const char *name, struct spirv_options *options)
     if (strcmp(name, "all") == 0) {
         *options = (struct spirv_options){.features = spirv_usual_features(), .shape = square};
         options->features.sub_group_size = 32;
+        options->has_full_sub_groups = true;
     } else if (strcmp(name, "doubles") == 0) {
         options->features =
             (struct spirv_features){.has_doubles = true, .has_clock = true, .sub_group_size = 16};

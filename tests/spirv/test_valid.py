@@ -1,6 +1,7 @@
 """spirv-val accepts our modules, each asks only for what its device has, and what it lacks is refused by name."""
 
 import os
+import re
 import struct
 import subprocess
 import tempfile
@@ -103,6 +104,16 @@ class Modules(unittest.TestCase):
         for seed in range(1, 21):
             text = run(BUILD / "tests/bin/random_kernels", "--print", str(seed)).stdout
             self.check(f"seed {seed}", text, [DOUBLES, "64-bit atomics"])
+
+    def test_full_sub_groups_give_work_items_their_ids(self):
+        sources = {"all": {"SubgroupId", "SubgroupLocalInvocationId"}, "none": {"LocalInvocationId"}}
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "k.hsail")
+            source.write_text(sample_kernel("mov_b32 $s0, $s9;"))
+            for features, wanted in sources.items():
+                run(BUILD / "tests/bin/spirv_modules", features, source, folder).check_returncode()
+                built_ins = re.findall(r"BuiltIn (\w+Id)", run("spirv-dis", Path(folder, "k.spv")).stdout)
+                self.assertEqual(set(built_ins), wanted)
 
     def test_samples_and_refusals(self):
         for code, missing in SAMPLES:

@@ -48,6 +48,10 @@ static enum hyrt_status generate(struct generation *work, struct diag *log)
     if (device->facts.max_pinned_items &&
         gpu_group_items(work->options.shape) > device->facts.max_pinned_items)
         work->options.features.sub_group_size = 0;
+    unsigned size = work->options.features.sub_group_size;
+    work->options.has_full_sub_groups = work->kernel->survey.observes_wave &&
+                                        device->facts.fills_sub_groups && size &&
+                                        gpu_group_items(work->options.shape) % size == 0;
     float_mode host = float_mode_enter();
     bool had_memory = arena_try(&work->arena, run_finalizer, work);
     float_mode_leave(host);
@@ -126,13 +130,10 @@ static VkResult compile(const struct vulkan_device *device, const struct generat
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT pinned = {
         VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
         .requiredSubgroupSize = work->options.features.sub_group_size};
-    if (work->kernel->survey.observes_wave && pinned.requiredSubgroupSize) {
-        if (device->facts.max_pinned_items)
-            info.stage.pNext = &pinned;
-        if (device->facts.fills_sub_groups &&
-            gpu_group_items(work->options.shape) % pinned.requiredSubgroupSize == 0)
-            info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
-    }
+    if (work->kernel->survey.observes_wave && pinned.requiredSubgroupSize && device->facts.max_pinned_items)
+        info.stage.pNext = &pinned;
+    if (work->options.has_full_sub_groups)
+        info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
 
     struct cache_key key = key_of(device, &work->code);
     size_t loaded_size;

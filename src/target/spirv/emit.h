@@ -21,7 +21,7 @@ struct emitter {
     spirv_id glsl;     /* the set of extended instructions */
 
     /* Each is declared on its first use. */
-    spirv_id launch, local_id, group_id;
+    spirv_id launch, local_id, group_id, sub_group_id, lane_id;
     spirv_id arrays[IR_SPACE_SCRATCH + 1];  /* by space */
     spirv_id buffers[BUFFER_KIND_COUNT][4]; /* pointer types, by log2 of the size */
     spirv_section variables;

@@ -56,10 +56,31 @@ static spirv_id read_field(struct emitter *e, uint32_t offset)
     return emit(e, SpvOpLoad, IR_I32, OPERANDS(pointer));
 }
 
+static spirv_id read_built_in(struct emitter *e, spirv_id *variable, SpvBuiltIn built_in)
+{
+    if (!*variable) {
+        *variable = declare_variable(e, SpvStorageClassInput, type_id(e, IR_I32));
+        decorate(e, OPERANDS(*variable, SpvDecorationBuiltIn, built_in));
+    }
+    return emit(e, SpvOpLoad, IR_I32, OPERANDS(*variable));
+}
+
+/* Vulkan does not say which local ids share a sub-group, so work-items take their ids from their lanes. */
+static spirv_id read_id_of_lane(struct emitter *e)
+{
+    module_require(&e->m, SpvCapabilityGroupNonUniform);
+    spirv_id sub_group = read_built_in(e, &e->sub_group_id, SpvBuiltInSubgroupId);
+    spirv_id lane = read_built_in(e, &e->lane_id, SpvBuiltInSubgroupLocalInvocationId);
+    spirv_id size = word_id(e, e->options->features.sub_group_size);
+    return emit(e, SpvOpIAdd, IR_I32, OPERANDS(emit(e, SpvOpIMul, IR_I32, OPERANDS(sub_group, size)), lane));
+}
+
 static spirv_id read_id(struct emitter *e, uint32_t query)
 {
     assert(query == IR_Q_LOCAL_ID || query - IR_Q_GROUP_ID < 3);
     bool is_local = query == IR_Q_LOCAL_ID;
+    if (is_local && e->options->has_full_sub_groups)
+        return read_id_of_lane(e);
     spirv_id word = type_id(e, IR_I32), *variable = is_local ? &e->local_id : &e->group_id;
     if (!*variable) {
         spirv_id triple = module_declare(&e->m, SpvOpTypeVector, 0, OPERANDS(word, 3));

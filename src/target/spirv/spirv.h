@@ -14,8 +14,9 @@ struct spirv_options {
     struct spirv_features features;
     unsigned wave_size; /* for a kernel that requires none; 0 for IR_DEFAULT_WAVE_SIZE */
     struct gpu_shape shape;
-    uint32_t group_size; /* bytes, static and dynamic together; it counts as at least the static ones */
-    struct text *dump;   /* if not NULL, gets the IR */
+    bool has_full_sub_groups; /* the pipeline will require them */
+    uint32_t group_size;      /* bytes, static and dynamic together; it counts as at least the static ones */
+    struct text *dump;        /* if not NULL, gets the IR */
 };
 
 struct spirv_code {
