@@ -116,6 +116,14 @@ static void try_file(struct survey *survey, const char *path)
     free(source);
 }
 
+/* The runtime lists a device that its driver has, but that cannot be used, as "ID (NAME): why". */
+static bool was_passed_over(const char *id)
+{
+    char entry[64];
+    snprintf(entry, sizeof entry, "%s (", id);
+    return strstr(hyrt_agents_passed_over(), entry) != NULL;
+}
+
 static int try_device(struct survey *survey, const char *id, bool is_named)
 {
     const struct hyrt_agent *const *agents;
@@ -125,10 +133,11 @@ static int try_device(struct survey *survey, const char *id, bool is_named)
     snprintf(both, sizeof both, "%s,%s", id, survey->reference_id);
     setenv("HALYARD_DEVICE", both, 1);
     if (hyrt_agents(&agents, &count, &log)) {
-        if (is_named || strcmp(strchr(id, ':'), ":0") == 0)
-            printf("%s is not there:\n%s", id, diag_string(&log));
+        bool is_present = was_passed_over(id);
+        if (is_present || is_named || strcmp(strchr(id, ':'), ":0") == 0)
+            printf("%s %s:\n%s", id, is_present ? "FAILED to open" : "is not there", diag_string(&log));
         diag_free(&log);
-        return EXIT_ABSENT;
+        return is_present ? EXIT_FAILURE : EXIT_ABSENT;
     }
     survey->agent = agents[0];
     survey->reference = agents[count - 1];

@@ -65,6 +65,12 @@ class Yardstick(unittest.TestCase):
         self.assertEqual(result.returncode, 0)
         self.assertIn("No GPU is present", result.stdout)
 
+    def test_a_gpu_that_cannot_be_used_is_a_failure(self):
+        result = yardstick(PREPARED, SMALL / "saxpy.cl", STAND_IN_CUDA="old", VK_ICD_FILENAMES="none.json",
+                           VK_DRIVER_FILES="none.json")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("cuda:0 FAILED to open", result.stdout)
+
     def test_a_wrong_result_fails(self):
         with tempfile.TemporaryDirectory() as folder:
             case = Path(folder) / "names-shared-with-libc.cl"
