@@ -203,19 +203,17 @@ static void GetPhysicalDeviceFeatures2(VkPhysicalDevice physical, VkPhysicalDevi
 
 /* ---- The entry point ---- */
 
-#define REPLACED(X)                                                                                          \
-    X(CreateDevice)                                                                                          \
-    X(QueueSubmit)                                                                                           \
-    X(GetQueryPoolResults)                                                                                   \
-    X(CreatePipelineLayout)                                                                                  \
-    X(BindBufferMemory) X(MapMemory) X(AllocateCommandBuffers) X(ResetCommandPool) X(BeginCommandBuffer)     \
-        X(EndCommandBuffer) X(ResetFences) X(CreateBuffer) X(DestroyBuffer) X(CreateShaderModule)            \
-            X(DestroyShaderModule) X(CreateCommandPool) X(DestroyCommandPool) X(CreateFence) X(DestroyFence) \
-                X(CreateQueryPool) X(DestroyQueryPool) X(FreeMemory) X(DestroyPipeline)                      \
-                    X(DestroyPipelineCache) X(WaitForFences) X(CreatePipelineCache) X(GetPipelineCacheData)  \
-                        X(CreateComputePipelines) X(AllocateMemory) X(GetBufferMemoryRequirements)           \
-                            X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties)              \
-                                X(GetPhysicalDeviceFeatures2)
+/* clang-format off */
+#define REPLACED(X)                                                                                        \
+    X(CreateDevice) X(QueueSubmit) X(GetQueryPoolResults) X(CreatePipelineLayout) X(BindBufferMemory)      \
+    X(MapMemory) X(AllocateCommandBuffers) X(ResetCommandPool) X(BeginCommandBuffer) X(EndCommandBuffer)   \
+    X(ResetFences) X(CreateBuffer) X(DestroyBuffer) X(CreateShaderModule) X(DestroyShaderModule)           \
+    X(CreateCommandPool) X(DestroyCommandPool) X(CreateFence) X(DestroyFence) X(CreateQueryPool)           \
+    X(DestroyQueryPool) X(FreeMemory) X(DestroyPipeline) X(DestroyPipelineCache) X(WaitForFences)          \
+    X(CreatePipelineCache) X(GetPipelineCacheData) X(CreateComputePipelines) X(AllocateMemory)             \
+    X(GetBufferMemoryRequirements) X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties)     \
+    X(GetPhysicalDeviceFeatures2)
+/* clang-format on */
 
 PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char *name);
 
