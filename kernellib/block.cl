@@ -91,7 +91,9 @@ void hy_barrier(void)
             }                                                                                         \
         }                                                                                             \
         hy_barrier();                                                                                 \
-        return SLOT(T, hy_warp_id());                                                                 \
+        T earlier = SLOT(T, hy_warp_id());                                                            \
+        hy_warp_barrier(); /* another lane may be the next to write it */                             \
+        return earlier;                                                                               \
     }                                                                                                 \
     BUILTIN T hy_block_scan(enum hy_operation operation, T value)                                     \
     {                                                                                                 \

@@ -19,9 +19,14 @@ set_tests_properties(${tests} PROPERTIES ENVIRONMENT OPCODE_LOG=${log} FIXTURES_
 set_tests_properties(opcodes_coverage PROPERTIES FIXTURES_REQUIRED opcode_log)
 
 # Where the memory is makes no difference to these, so there is no run with staged copies.
+# Lavapipe takes a minute to compile each of the largest, which therefore run in one way only.
 set(quick_float vulkan)
 set(quick_memory vulkan_minimal)
 foreach(name convert exceptions faults float integer memory packed programs rounding work_items)
-  halyard_device_tests(opcodes_${name} DEVICES vulkan vulkan_minimal QUICK ${quick_${name}}
+  set(devices vulkan vulkan_minimal)
+  if(name MATCHES "packed|programs")
+    set(devices vulkan_minimal)
+  endif()
+  halyard_device_tests(opcodes_${name} DEVICES ${devices} QUICK ${quick_${name}}
     COMMAND ${CMAKE_COMMAND} -E chdir ${CMAKE_CURRENT_SOURCE_DIR} $<TARGET_FILE:test_opcodes_${name}>)
 endforeach()
