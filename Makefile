@@ -58,6 +58,7 @@ bench: all
 	@cmake --build $(BUILD) --target yardstick twins finalizer
 	@$(BUILD)/bench/twins && echo
 	@$(BUILD)/bench/finalizer bench/kernels/*.cl && echo
+	@bench/checks.sh $(BUILD) && echo
 	@peers=$$(bench/peers.sh $(PEERS)) && $(BUILD)/bench/yardstick -d bench/kernels $(BENCH_FLAGS) \
 	    halyard=$(BUILD)/lib/libhalyard-opencl.so$(if $(filter avx2,$(PEERS)),$(comma)HALYARD_CPU=avx2) $$peers
 

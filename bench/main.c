@@ -46,7 +46,9 @@ static bool ask(struct row *row, int p, struct request q, struct reply *r, void 
     return !row->fault[p];
 }
 
-/* A result is right if a different library produced the same one. */
+static bool compares_settings;
+
+/* A result is right if a different library produced the same one; with -c, if any other platform did. */
 static void verify(struct row *row, const struct bench_case *c)
 {
     size_t bytes = case_output_bytes(c);
@@ -58,7 +60,7 @@ static void verify(struct row *row, const struct bench_case *c)
     for (int p = 0; p < platform_count; p++)
         for (int o = p + 1; o < platform_count; o++) {
             if (row->fault[p] || row->fault[o] || (confirmed[p] && confirmed[o]) ||
-                !strcmp(platforms[p].library, platforms[o].library))
+                (!compares_settings && !strcmp(platforms[p].library, platforms[o].library)))
                 continue;
             compared[p] = compared[o] = true;
             if (case_outputs_agree(c, outputs + p * bytes, outputs + o * bytes))
@@ -219,7 +221,7 @@ static void write_json(const char *path, const struct row *cases, size_t case_co
 
 static _Noreturn void usage(void)
 {
-    die("usage: yardstick [-d FOLDER] [-k GLOB] [-r ROUNDS] [-s SEED] [-j FILE] [-K | -L]\n"
+    die("usage: yardstick [-c] [-d FOLDER] [-k GLOB] [-r ROUNDS] [-s SEED] [-j FILE] [-K | -L]\n"
         "                  NAME=LIBRARY[,VAR=VALUE...] NAME=LIBRARY[,VAR=VALUE...] ...");
 }
 
@@ -269,8 +271,9 @@ int main(int argc, char **argv)
 
     const char *folder = "bench/kernels", *filter = "*", *json = NULL;
     bool kernels = true, latency = true;
-    for (int option; (option = getopt(argc, argv, "d:k:r:s:j:KL")) != -1;)
+    for (int option; (option = getopt(argc, argv, "cd:k:r:s:j:KL")) != -1;)
         switch (option) {
+        case 'c': compares_settings = true; break;
         case 'd': folder = optarg; break;
         case 'k': filter = optarg; break;
         case 'r': rounds = (int)strtol(optarg, NULL, 10); break;

@@ -80,6 +80,12 @@ typedef struct hy_device {
 /* Waits likewise and forgets the error, so that the context runs work again. */
 #define hy_clear_error(context) hy_context_clear_error(context, HY_SITE_)
 
+enum hy_checking { HY_CHECK_NOTHING, HY_CHECK_BOUNDS, HY_CHECK_RACES };
+
+/* The kernels that this context builds from now on are checked wherever they are launched, as by
+ * HALYARD_CHECK=1 or HALYARD_CHECK=races. It is an error on a GPU. */
+#define hy_check_kernels(context, checking) hy_context_check_kernels(context, checking, HY_SITE_)
+
 /* NULL if none could be opened. */
 #define hy_device_of(context) hy_context_device(context, HY_SITE_)
 

@@ -115,6 +115,7 @@ HY_MUST_USE_ hy_context hy_context_open(const char *id, struct hy_site site);
 HY_MUST_USE_ hy_context hy_context_new_stream(hy_context context, struct hy_site site);
 HY_MUST_USE_ const struct hy_error *hy_context_synchronize(hy_context context, struct hy_site site);
 void hy_context_clear_error(hy_context context, struct hy_site site);
+void hy_context_check_kernels(hy_context context, int checking, struct hy_site site);
 const struct hy_device *hy_context_device(hy_context context, struct hy_site site);
 
 struct hy_pointer hy_buffer_create(hy_context context, struct hy_type type, size_t length,

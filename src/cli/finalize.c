@@ -49,8 +49,11 @@ static void add_variant(struct finalizing *work, uint32_t index, struct simt_sha
     const struct hsail_kernel *kernel = &work->program->kernels[index];
     struct text dump = {0};
     struct finalize_report report = {0};
-    struct finalize_options options = {work->target, shape, true, work->request->shows_ir ? &dump : NULL,
-                                       &report};
+    struct finalize_options options = {.target = work->target,
+                                       .shape = shape,
+                                       .verify = true,
+                                       .dump = work->request->shows_ir ? &dump : NULL,
+                                       .report = &report};
     struct code_variant variant = {.kernel = index, .shape = shape};
     struct diag log = {0};
     check(finalize_cpu(work->arena, work->program, kernel, &options, &variant.code, &log), &log);

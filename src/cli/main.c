@@ -36,6 +36,8 @@ static const struct subcommand {
      "      --offset X,Y,Z   added to get_global_id\n"
      "      --kernel NAME    needed if there are several\n"
      "      --time           print the time of each stage\n"
+     "      --check          report bad accesses and barriers, as HALYARD_CHECK=1 does\n"
+     "      --check-races    and data races too, as HALYARD_CHECK=races does\n"
      "    Arguments, in the kernel's order or by name:\n"
      "      2.5  -7  1,2,3,4          a scalar or a vector\n"
      "      FILE.npy                  an array to read, or the bytes of a struct\n"

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -100,11 +101,20 @@ void command_run(struct invocation *call)
 {
     const char *grid = NULL, *local = NULL, *offset = NULL, *name = NULL;
     struct stopwatch watch = {0};
+    bool checks_bounds = false, checks_races = false;
     const struct flag flags[] = {
-        {"--grid", &grid, NULL},   {"--local", &local, NULL},         {"--offset", &offset, NULL},
-        {"--kernel", &name, NULL}, {"--time", NULL, &watch.is_shown}, {0},
+        {"--grid", &grid, NULL},
+        {"--local", &local, NULL},
+        {"--offset", &offset, NULL},
+        {"--kernel", &name, NULL},
+        {"--time", NULL, &watch.is_shown},
+        {"--check", NULL, &checks_bounds},
+        {"--check-races", NULL, &checks_races},
+        {0},
     };
     parse_words(call, flags, true);
+    if (checks_bounds || checks_races)
+        setenv("HALYARD_CHECK", checks_races ? "races" : "1", true);
     struct hyrt_range range = read_range(grid, local, offset);
     const struct hyrt_agent *agent = call->agent = default_agent();
 

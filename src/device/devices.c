@@ -2,6 +2,7 @@
 #include "device/devices.h"
 
 #include "device/host.h"
+#include "runtime/check.h"
 #include "runtime/gpu.h"
 #include "runtime/pool.h"
 #include "runtime/report.h"
@@ -283,7 +284,17 @@ static struct diag open_log;
 
 static void open_devices(void)
 {
-    open_status = choose_devices(setting("HALYARD_DEVICE"), all_drivers, &chosen, &open_log);
+    const char *names = setting("HALYARD_DEVICE");
+    open_status = check_configure(setting("HALYARD_CHECK"), setting("HALYARD_TIME_LIMIT_MS"), &open_log);
+    bool needs_host = checks_wanted(HYRT_CHECK_NOTHING);
+    if (!open_status)
+        open_status = choose_devices(!names && needs_host ? "host" : names, all_drivers, &chosen, &open_log);
+    for (uint32_t i = 0; needs_host && !open_status && i < chosen.count; i++)
+        if (chosen.agents[i]->ops->gpu)
+            open_status = report(&open_log, HYRT_NO_DEVICE,
+                                 "HALYARD_CHECK and HALYARD_TIME_LIMIT_MS work on 'cpu' and 'interp', but "
+                                 "HALYARD_DEVICE names '%s'",
+                                 chosen.agents[i]->id);
 }
 
 enum hyrt_status hyrt_agents(const struct hyrt_agent *const **agents, uint32_t *count, struct diag *log)

@@ -14,7 +14,12 @@ static const struct cpu_description descriptions[CPU_TARGET_COUNT] = {
     [CPU_X86_AVX512] = {{.lanes = 16, .vector_registers = 32, .has_mask_registers = true}, X86_AVX512},
 };
 
-static const struct lift_options cpu_lifting = {.keeps_packed = true};
+struct ir_func *finalize_lift_for_cpu(struct arena *arena, const struct hsail_program *program,
+                                      const struct hsail_kernel *kernel, unsigned checks, struct diag *diag)
+{
+    return ir_lift(arena, program, kernel, (struct lift_options){.keeps_packed = true, .checks = checks},
+                   diag);
+}
 
 static void measure(const struct ir_func *fn, struct kernel_survey *survey)
 {
@@ -42,7 +47,7 @@ static void measure(const struct ir_func *fn, struct kernel_survey *survey)
 bool finalize_survey(struct arena *arena, const struct hsail_program *program,
                      const struct hsail_kernel *kernel, struct kernel_survey *survey, struct diag *diag)
 {
-    const struct ir_func *fn = ir_lift(arena, program, kernel, cpu_lifting, diag);
+    const struct ir_func *fn = finalize_lift_for_cpu(arena, program, kernel, 0, diag);
     if (fn)
         measure(fn, survey);
     return fn != NULL;
@@ -86,7 +91,7 @@ bool finalize_cpu(struct arena *arena, const struct hsail_program *program, cons
                   const struct finalize_options *options, struct cpu_code *code, struct diag *diag)
 {
     struct inspector inspector = {options, diag};
-    struct ir_func *lifted = ir_lift(arena, program, kernel, cpu_lifting, diag);
+    struct ir_func *lifted = finalize_lift_for_cpu(arena, program, kernel, options->checks, diag);
     if (!lifted || !inspect(&inspector, "lifting", lifted))
         return false;
 

@@ -53,6 +53,7 @@ struct finalize_options {
     bool verify;                    /* check the IR after each stage, and the register assignment */
     struct text *dump;              /* if not NULL, gets the IR after each stage */
     struct finalize_report *report; /* if not NULL, is filled in */
+    unsigned checks;                /* see ir/check.h */
 };
 
 /* A simt_entry. A thread's frame needs frame_below bytes before it, and after it frame_above bytes
@@ -66,3 +67,7 @@ struct cpu_code {
 
 bool finalize_cpu(struct arena *arena, const struct hsail_program *program, const struct hsail_kernel *kernel,
                   const struct finalize_options *options, struct cpu_code *code, struct diag *diag);
+
+/* The first stage of finalize_cpu. */
+struct ir_func *finalize_lift_for_cpu(struct arena *arena, const struct hsail_program *program,
+                                      const struct hsail_kernel *kernel, unsigned checks, struct diag *diag);

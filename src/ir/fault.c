@@ -28,6 +28,10 @@ void ir_describe_fault(const struct ir_kernel *kernel, uint64_t fault, struct di
                    "kernel '%s' called a handle that is not of an indirect function with this signature",
                    kernel->name);
         break;
+    case FAULT_TIME:
+        diag_error(diag, loc, "kernel '%s' was stopped%s, at its time limit of %u ms (HALYARD_TIME_LIMIT_MS)",
+                   kernel->name, number ? " in this loop" : "", detail);
+        break;
     default:
         diag_error(diag, loc, "kernel '%s' stopped at a floating-point exception: %s", kernel->name,
                    exception_name(detail));

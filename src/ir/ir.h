@@ -86,6 +86,9 @@ enum { IR_NO_SIGNED_WRAP = 1 << 0, IR_NO_UNSIGNED_WRAP = 1 << 1 };
 /* A promise of LOAD: the memory is always there and never changes, so the load is as good as pure. */
 enum { IR_INVARIANT = 1 << 2 };
 
+/* A hint of ATOMIC: its block hardly ever runs. */
+enum { IR_IS_RARE = 1 << 3 };
+
 /* What QUERY asks. Those that come in threes are followed by their y and z. Addresses are i64, the
  * rest i32 unless noted. */
 enum ir_query {
@@ -237,6 +240,7 @@ struct ir_kernel {
     bool has_call_stack;     /* which follows the static private segment, in what IR_Q_PRIVATE_BYTES leaves */
     uint8_t dimensions_used; /* bit d: it reads an id of dimension d */
     bool private_escapes;    /* it takes the flat address of private memory */
+    const struct ir_checks *checks; /* NULL unless it was lifted with them */
 };
 
 struct ir_func {

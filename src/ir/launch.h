@@ -25,6 +25,7 @@ enum fault_kind {
     FAULT_STACK,    /* the size of the private segment */
     FAULT_BAD_CALL,
     FAULT_EXCEPTION, /* of BrigExceptionsMask */
+    FAULT_TIME,      /* the limit, in milliseconds */
 };
 
 enum { FAULT_KIND_BITS = 5, LEAST_CALL_STACK = 64 << 10 };

@@ -11,6 +11,7 @@ struct lift_options {
     unsigned wave_size;    /* for a kernel that requires none; 0 for IR_DEFAULT_WAVE_SIZE */
     bool schedules_itself; /* its wavefronts make progress side by side, so one that polls need not yield */
     bool keeps_packed;     /* it has BYTES and SHORTS */
+    unsigned checks;       /* IR_CHECK_BOUNDS and the others of ir/check.h */
 };
 
 /* One work-item's program, with calls inlined, each opcode expanded into core operations and nothing

@@ -1,4 +1,5 @@
 #include "runtime/address_book.h"
+#include "runtime/check.h"
 #include "runtime/residence.h"
 
 #include <stdlib.h>
@@ -102,7 +103,7 @@ struct hyrt_buffer *hyrt_buffer_let_roam(struct hyrt_buffer *buffer, bool has_co
 
 struct hyrt_buffer *hyrt_buffer_publish(struct hyrt_buffer *buffer)
 {
-    if (!buffer || !gpus_are_expected())
+    if (!buffer || !(gpus_are_expected() || checks_are_expected()))
         return buffer;
     buffer->is_published = true;
     if (address_book_add(buffer))
@@ -133,11 +134,15 @@ void hyrt_buffer_release(struct hyrt_buffer *buffer)
         residence_destroy(buffer->residence);
     if (buffer->destroyed)
         buffer->destroyed(buffer->context);
+    hyrt_buffer_release(buffer->whole);
+    /* A kernel may still be given the address of a published one. */
+    if (buffer->is_published && buffer->allocation && checks_are_expected() &&
+        !(buffer = quarantine_admit(buffer)))
+        return;
     if (buffer->mapped_size)
         munmap(buffer->allocation, buffer->mapped_size);
     else
         free(buffer->allocation);
-    hyrt_buffer_release(buffer->whole);
     free(buffer);
 }
 

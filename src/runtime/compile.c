@@ -1,6 +1,7 @@
 /* OpenCL C to BRIG: from the cache if what went into it is unchanged, and otherwise by the HLC. */
 #include "finalize/cache.h"
 #include "finalize/word_list.h"
+#include "runtime/check.h"
 #include "runtime/dialect.h"
 #include "runtime/hlc.h"
 #include "runtime/report.h"
@@ -182,6 +183,8 @@ enum hyrt_status hyrt_compile(const struct hyrt_source *source, struct text *bri
         status = compile(source, &options, &result);
     if (!status)
         text_append(brig, result.brig.chars, result.brig.length);
+    if (!status && checks_are_expected())
+        check_remember_source(source, &result.brig);
     if (!status && source->includes)
         text_append(source->includes, result.includes.chars, result.includes.length);
     if (brig->failed || result.brig.failed)

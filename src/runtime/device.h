@@ -9,6 +9,9 @@ struct kernel {
     const struct hsail_kernel *hsail;
     struct kernel_survey survey;
     void *state; /* the device's; zeroed at first */
+    /* In a checked executable, `load` sets this to what the device will run. */
+    const struct ir_kernel *checked;
+    atomic_bool has_warned; /* of what its checks leave out */
 };
 
 struct hyrt_executable {
@@ -18,6 +21,7 @@ struct hyrt_executable {
     const struct hsail_program *program;
     struct kernel *kernels;
     uint32_t kernel_count;
+    unsigned checks; /* IR_CHECK_BOUNDS and the others */
     struct hyrt_buffer *data_buffer;
     void *data;                   /* the program's variables */
     struct hyrt_buffer **imports; /* on a GPU: what holds the variables that the host provides */

@@ -251,9 +251,13 @@ enum hyrt_status hyrt_enqueue_kernel(struct hyrt_queue *queue, const struct hyrt
         return status;
 
     const struct kernel_abi *abi = kernel->abi;
-    struct command *command =
-        command_create(abi->visible_count, abi->kernarg_size, MAX(abi->kernarg_alignment, 1));
+    size_t args_size = kernel->executable->checks ? abi->visible_count * sizeof *args : 0;
+    size_t args_at = round_up(abi->kernarg_size, _Alignof(struct hyrt_arg));
+    struct command *command = command_create(abi->visible_count, args_at + args_size,
+                                             MAX(abi->kernarg_alignment, _Alignof(struct hyrt_arg)));
     if (command) {
+        if (args_size)
+            command->args = memcpy((char *)command->payload + args_at, args, args_size);
         command->is_for_device = kernel->executable->agent->kind == HYRT_AGENT_GPU;
         write_kernarg(command, kernel, range, args);
         packet.kernarg = command->payload;

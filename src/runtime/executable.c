@@ -1,4 +1,5 @@
 #include "runtime/address_book.h"
+#include "runtime/check.h"
 #include "runtime/float_mode.h"
 #include "runtime/report.h"
 #include "runtime/residence.h"
@@ -12,6 +13,7 @@ struct build {
     const struct hyrt_module *modules;
     uint32_t module_count;
     const struct hyrt_linking *linking; /* or NULL */
+    enum hyrt_checking checking;
     bool needs_lines;
     struct text disassembly;
     struct arena scratch;
@@ -285,7 +287,8 @@ static enum hyrt_status create(const struct hyrt_agent *agent, struct build buil
     *executable = NULL;
     if (!made)
         return report(log, HYRT_NO_MEMORY, "out of memory");
-    *made = (struct hyrt_executable){.references = 1, .agent = agent};
+    *made =
+        (struct hyrt_executable){.references = 1, .agent = agent, .checks = checks_wanted(build.checking)};
 
     build.executable = made;
     uint64_t traced = trace_start();
@@ -304,6 +307,14 @@ enum hyrt_status hyrt_executable_create(const struct hyrt_agent *agent, const st
                                         struct diag *log)
 {
     return create(agent, (struct build){.modules = modules, .module_count = module_count}, executable, log);
+}
+
+enum hyrt_status hyrt_executable_create_checked(const struct hyrt_agent *agent,
+                                                const struct hyrt_module *module, enum hyrt_checking checking,
+                                                struct hyrt_executable **executable, struct diag *log)
+{
+    return create(agent, (struct build){.modules = module, .module_count = 1, .checking = checking},
+                  executable, log);
 }
 
 enum hyrt_status hyrt_executable_link(const struct hyrt_agent *agent, const struct hyrt_module *modules,

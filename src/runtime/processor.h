@@ -1,6 +1,7 @@
 /* The inside of a queue, which queue.c, user_queue.c and feeder.c share. */
 #pragma once
 
+#include "runtime/check.h"
 #include "runtime/holding.h"
 #include "runtime/queue.h"
 #include "runtime/signal.h"
@@ -36,6 +37,7 @@ struct hyrt_queue {
     struct command *command;
     struct hyrt_signal *completion;
     struct watch watch;
+    struct checked_launch checked;
     void *printf_buffer;
     const void *printed; /* the printf buffer of the launch in hand, or NULL */
     enum { JOB_IS_PACKET, JOB_FETCHES /* the packet's buffers */, JOB_HANDS_OVER } job_kind;

@@ -148,6 +148,8 @@ void queue_retire_packet(struct hyrt_queue *queue)
     bool has_changed_signals = kernel && kernel->survey.changes_signals;
     if (queue->traced_from)
         trace_packet(queue);
+    if (queue->checked.dispatch)
+        check_end(&queue->checked);
     if (queue->command)
         retire_command(queue);
     else
@@ -178,8 +180,12 @@ static inline bool start_on_device(struct hyrt_queue *queue)
     const struct device_ops *ops = queue->agent->ops;
     if (ops->gpu)
         return feeder_take(queue);
+    struct dispatch *dispatch = &queue->current.dispatch;
+    if (dispatch->kernel->checked &&
+        !check_begin(&queue->checked, dispatch, queue->command ? queue->command->args : NULL))
+        return false;
     queue->traced_from = trace_start();
-    return ops->start(&queue->current.dispatch);
+    return ops->start(dispatch);
 }
 
 static bool start_kernel(struct hyrt_queue *queue, const struct aql_dispatch *packet)

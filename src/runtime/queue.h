@@ -12,6 +12,7 @@ struct command {
     struct hyrt_executable *executable;
     void *printf_argument; /* where in the kernarg segment the printf buffer's address goes, or NULL */
     void *payload;
+    const struct hyrt_arg *args; /* of a checked launch, in the payload; their `bytes` may be gone */
     uint32_t use_count;
     bool uses_roaming;  /* any of its buffers may be elsewhere */
     bool is_for_device; /* it needs them on the queue's GPU, not on the host */

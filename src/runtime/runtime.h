@@ -235,6 +235,16 @@ struct hyrt_linking {
     bool is_trial;         /* only check and measure: the executable gets no data, and cannot run */
 };
 
+enum hyrt_checking { HYRT_CHECK_NOTHING, HYRT_CHECK_BOUNDS, HYRT_CHECK_RACES };
+
+/* From now on, keeps what reports need of sources and buffers. */
+void hyrt_expect_checks(void);
+
+/* As hyrt_executable_create, with at least these checks, whatever HALYARD_CHECK says. A GPU has none. */
+enum hyrt_status hyrt_executable_create_checked(const struct hyrt_agent *agent,
+                                                const struct hyrt_module *module, enum hyrt_checking checking,
+                                                struct hyrt_executable **executable, struct diag *log);
+
 /* As hyrt_executable_create. A message about BRIG gives the line in its disassembly. */
 enum hyrt_status hyrt_executable_link(const struct hyrt_agent *agent, const struct hyrt_module *modules,
                                       uint32_t module_count, const struct hyrt_linking *linking,

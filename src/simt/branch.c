@@ -115,18 +115,29 @@ static bool chooses_only_scalars(const struct widener *w, const struct arm arms[
     return !arms[0].weight && !arms[1].weight && !any_vector;
 }
 
+static bool is_rare(const struct widener *w, const struct arm *arm)
+{
+    VEC_FOR_EACH (ref, ir_block_at(w->item, arm->first)->insts)
+        if (ir_at(w->item, *ref)->flags & IR_IS_RARE)
+            return true;
+    return false;
+}
+
 void widen_if(struct widener *w, uint32_t head)
 {
     struct arm arms[2] = {arm_of(w, head, 0), arm_of(w, head, 1)};
     struct phi_values result = phis_of(w, ir_block_at(w->item, head)->merge);
     bool diverges = varies(w->plan, arms[0].condition) & w->spread;
-    const struct arm *first = &arms[diverges && arms[1].weight > arms[0].weight],
-                     *second = &arms[!first->edge];
+    bool has_rare_arm = is_rare(w, &arms[0]) || is_rare(w, &arms[1]);
+    const struct arm
+        *first = &arms[has_rare_arm ? is_rare(w, &arms[0]) : diverges && arms[1].weight > arms[0].weight],
+        *second = &arms[!first->edge];
 
     remark_on_control(w, first->condition, SIMT_BRANCH);
     ir_ref all_take_first = ir_bool(w->b, false);
     bool is_masked = diverges || (w->region && chooses_only_scalars(w, arms, result));
-    if (!is_masked || (first->weight > MAX_FLAT_WEIGHT && deserves_full_path(w, first->condition)))
+    if (!is_masked || has_rare_arm ||
+        (first->weight > MAX_FLAT_WEIGHT && deserves_full_path(w, first->condition)))
         all_take_first = surely(w, first->condition, !first->edge);
 
     bool splits = ir_at(w->b->fn, all_take_first)->op != OP_CONST;
@@ -139,7 +150,7 @@ void widen_if(struct widener *w, uint32_t head)
     struct ir_if branch = {0};
     w->versions += is_masked && splits;
     if (splits) {
-        branch = ir_begin_if(w->b, all_take_first, IR_EITHER_ARM);
+        branch = ir_begin_if(w->b, all_take_first, has_rare_arm ? IR_ELSE_IS_COLD : IR_EITHER_ARM);
         widen_whole_arm(w, first, together);
         ir_begin_else(w->b, &branch);
     }

@@ -8,3 +8,6 @@ foreach(case ${cases})
     COMMAND ${HALYARD_PYTHON} ${PROJECT_SOURCE_DIR}/scripts/piglit-cl $<TARGET_FILE:halyard-opencl> "^${name}$"
             --dir ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
+halyard_device_tests(cases_checked FOREIGN
+  COMMAND HALYARD_CHECK=races HALYARD_TIME_LIMIT_MS=200000 ${HALYARD_PYTHON} ${PROJECT_SOURCE_DIR}/scripts/piglit-cl
+          $<TARGET_FILE:halyard-opencl> --dir ${CMAKE_CURRENT_SOURCE_DIR})

@@ -482,6 +482,25 @@ int mprotect(void *addr, size_t len, int prot)
     return -1;
 }
 
+static void a_context_may_check_what_it_builds(void **state)
+{
+    (void)state;
+    CONTEXT;
+    hy_host_buffer(float) x = hy_host_buffer_new(context, float, 8);
+    hy_check_kernels(context, HY_CHECK_BOUNDS);
+    if (hy_device_at(0)->is_gpu) {
+        fails(context, HY_BAD_ARGUMENT, "kernels are checked on 'cpu' and 'interp'");
+        return;
+    }
+    KERNEL(scale);
+    hy_launch(context, scale, hy_grid(1), hy_block(16), x, 8, 2.0F);
+    succeeds(context);
+    hy_launch(context, scale, hy_grid(1), hy_block(16), x, 9, 2.0F);
+    fails(context, HY_KERNEL_FAILED, "kernel 'scale' failed its checks");
+    hy_check_kernels(context, 3);
+    fails(context, HY_BAD_ARGUMENT, "3 is not a kind of checking");
+}
+
 static void a_late_failure_stops_what_is_queued(void **state)
 {
     (void)state;
@@ -535,6 +554,7 @@ int main(void)
         TEST(an_error_that_nobody_saw_is_printed),
         TEST(events_order_streams),
         TEST(an_event_carries_its_error),
+        TEST(a_context_may_check_what_it_builds),
         TEST(a_late_failure_stops_what_is_queued),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -111,7 +111,8 @@ struct execution {
 static bool load_variant(const struct execution *run, struct variant *variant)
 {
     const struct runner *runner = run->runner;
-    struct finalize_options options = {run->target, variant->shape, true, runner->dump, NULL};
+    struct finalize_options options = {
+        .target = run->target, .shape = variant->shape, .verify = true, .dump = runner->dump};
     struct cpu_code code;
     if (!finalize_cpu(runner->arena, runner->program, runner->program->kernels, &options, &code,
                       runner->diag))

@@ -195,6 +195,7 @@ hy_context hy_context_new_stream(hy_context context, struct hy_site site)
         return (hy_context)HY_EMPTY;
     if (!first->agent)
         call.stream->failure = stream_failure(first);
+    call.stream->checking = first->checking;
     return start_context(call, first->agent);
 }
 
@@ -219,6 +220,26 @@ void hy_context_clear_error(hy_context context, struct hy_site site)
     pthread_mutex_unlock(&stream->lock);
     failure_show(failure);
     failure_release(failure);
+}
+
+void hy_context_check_kernels(hy_context context, int checking, struct hy_site site)
+{
+    static const enum hyrt_checking levels[] = {[HY_CHECK_NOTHING] = HYRT_CHECK_NOTHING,
+                                                [HY_CHECK_BOUNDS] = HYRT_CHECK_BOUNDS,
+                                                [HY_CHECK_RACES] = HYRT_CHECK_RACES};
+    struct call call = call_begin(context, site);
+    if (!call.stream || !call.stream->agent)
+        return;
+    if ((unsigned)checking >= COUNT_OF(levels)) {
+        call_fail(call, HY_BAD_ARGUMENT, "%d is not a kind of checking", checking);
+    } else if (checking && call.stream->agent->kind == HYRT_AGENT_GPU) {
+        call_fail(call, HY_BAD_ARGUMENT, "kernels are checked on 'cpu' and 'interp', not on '%s'",
+                  call.stream->agent->id);
+    } else {
+        call.stream->checking = levels[checking];
+        if (checking)
+            hyrt_expect_checks();
+    }
 }
 
 /* ---- Work ---- */

@@ -32,7 +32,8 @@ static bool can_load(struct call call, const void *input, const char *what)
 static hy_module load_module(struct call call, const struct hyrt_module *input, struct diag *log)
 {
     struct module module = {0};
-    enum hyrt_status status = hyrt_executable_create(call.stream->agent, input, 1, &module.executable, log);
+    enum hyrt_status status = hyrt_executable_create_checked(call.stream->agent, input, call.stream->checking,
+                                                             &module.executable, log);
     if (status) {
         call_fail_with_log(call, status, log);
         return NO_MODULE;

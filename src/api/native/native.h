@@ -44,6 +44,7 @@ struct stream {
     struct hyrt_signal health; /* below 0 once work has failed, which stops what is queued behind it */
     pthread_mutex_t lock;      /* to retain or replace the failure */
     struct failure *_Atomic failure;
+    _Atomic enum hyrt_checking checking; /* of the modules that it builds */
 };
 
 /* One call of the API. The stream is NULL if the context is empty. */

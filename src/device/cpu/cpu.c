@@ -282,6 +282,17 @@ static bool start(struct dispatch *dispatch)
     return false;
 }
 
+static bool load(struct kernel *kernel, struct diag *diag)
+{
+    struct hyrt_executable *executable = kernel->face.executable;
+    if (!executable->checks)
+        return true;
+    const struct ir_func *fn = finalize_lift_for_cpu(&executable->arena, executable->program, kernel->hsail,
+                                                     executable->checks, diag);
+    kernel->checked = fn ? fn->kernel : NULL;
+    return fn != NULL;
+}
+
 static void unload(struct kernel *kernel)
 {
     variant_table_free(&((struct cpu_kernel *)kernel->state)->variants);
@@ -321,6 +332,7 @@ enum hyrt_status cpu_open(struct hyrt_agent *agent, struct diag *log)
     static const struct device_ops ops = {
         .kernel_state_size = sizeof(struct cpu_kernel),
         .dispatch_state_size = sizeof(struct tiling),
+        .load = load,
         .unload = unload,
         .start = start,
         .finished = finished,

@@ -101,8 +101,10 @@ static void run_finalizer(void *context)
 static struct variant *generate(struct dispatch *dispatch, enum cpu_target target,
                                 const struct simt_shape *shape)
 {
-    struct generation work = {.dispatch = dispatch, .options = {.target = target, .shape = *shape}};
-    const struct cpu_code *saved = find_saved(dispatch->kernel, &work.options);
+    struct generation work = {
+        .dispatch = dispatch,
+        .options = {.target = target, .shape = *shape, .checks = dispatch->kernel->face.executable->checks}};
+    const struct cpu_code *saved = work.options.checks ? NULL : find_saved(dispatch->kernel, &work.options);
     if (saved)
         return install(saved, shape, dispatch);
 

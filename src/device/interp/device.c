@@ -16,8 +16,10 @@ static bool load(struct kernel *kernel, struct diag *diag)
 {
     struct hyrt_executable *executable = kernel->face.executable;
     struct interp_kernel *state = kernel->state;
-    state->fn =
-        ir_lift(&executable->arena, executable->program, kernel->hsail, (struct lift_options){0}, diag);
+    struct lift_options options = {.checks = executable->checks};
+    state->fn = ir_lift(&executable->arena, executable->program, kernel->hsail, options, diag);
+    if (state->fn && options.checks)
+        kernel->checked = state->fn->kernel;
     return state->fn != NULL;
 }
 

@@ -232,5 +232,6 @@ struct ir_func *ir_lift(struct arena *arena, const struct hsail_program *program
     if (!options.schedules_itself && !follows_our_abi(&l, kernel->module))
         yield_while_polling(l.b.fn);
     survey_kernel(l.b.fn);
+    ir_add_checks(l.b.fn, options.checks, &kernel->abi, l.anchors.items, l.anchors.count);
     return l.b.fn;
 }

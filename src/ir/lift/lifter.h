@@ -3,6 +3,7 @@
 
 #include "hsail/types.h"
 #include "ir/build.h"
+#include "ir/check.h"
 #include "ir/launch.h"
 #include "ir/lift.h"
 
@@ -61,6 +62,7 @@ struct lifter {
     struct call_graph *call_graph;
     struct recursion *recursion; /* the innermost that is being lifted */
     VEC(struct recursion *) recursions;
+    VEC(struct ir_anchor) anchors;
     bool failed;
 };
 

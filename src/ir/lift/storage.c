@@ -116,6 +116,13 @@ static ir_ref word_address(struct ir_builder *b, uint32_t variable)
     return ir_with_const(b, OP_AND, ir_get(b, variable, IR_I32), ~UINT64_C(3));
 }
 
+static ir_ref anchored(struct lifter *l, ir_ref address, uint32_t object)
+{
+    if (l->options.checks)
+        VEC_PUSH(l->arena, l->anchors, (struct ir_anchor){address, object});
+    return address;
+}
+
 ir_ref address_of_object(struct lifter *l, uint32_t object)
 {
     struct ir_builder *b = &l->b;
@@ -126,16 +133,18 @@ ir_ref address_of_object(struct lifter *l, uint32_t object)
     if (storage->owner)
         return ir_binary(b, OP_ADD, word_address(b, storage->owner->frame_pointer), storage->address);
     if (named->space == IR_SPACE_PRIVATE)
-        return storage->address;
+        return anchored(l, storage->address, object);
     if (named->space == IR_SPACE_GROUP)
-        return ir_i32(b, named->offset);
+        return anchored(l, ir_i32(b, named->offset), object);
     ir_ref address = ir_with_const(
         b, OP_ADD, ir_query(b, named->argument < 0 ? IR_Q_DATA_BASE : IR_Q_KERNARG_BASE), named->offset);
     struct ir_inst load = {.op = OP_LOAD,
                            .type = IR_I64,
                            .args = {address},
                            .access = {.space = IR_SPACE_CONSTANT, .size = 8, .alignment = 8}};
-    return storage->is_imported ? ir_emit(b, load) : address;
+    if (storage->is_imported)
+        return ir_emit(b, load);
+    return named->argument < 0 ? anchored(l, address, object) : address;
 }
 
 void note_access(struct lifter *l, uint32_t object, bool is_indexed, uint64_t offset, unsigned size)
