@@ -74,3 +74,10 @@ uint32_t parse_count(const char **text, uint32_t limit)
         count = 10 * count + (uint64_t)(**text - '0');
     return count <= limit ? (uint32_t)count : 0;
 }
+
+bool looks_like_utf16(const char *bytes, size_t size)
+{
+    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
+        return true;
+    return size >= 4 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] && !bytes[1] == !bytes[3];
+}

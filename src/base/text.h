@@ -20,6 +20,10 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 void text_free(struct text *text);
 
+/* By its byte-order mark, or by a zero beside each of its first two characters. */
+bool looks_like_utf16(const char *bytes, size_t size);
+#define UTF16_ADVICE "the file is in UTF-16; save it as UTF-8"
+
 /* Reads a decimal number from 1 to `limit`, and moves past it. 0 if there is none. */
 uint32_t parse_count(const char **text, uint32_t limit);
 

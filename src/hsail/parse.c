@@ -486,9 +486,8 @@ static bool begins_with(const char *text, size_t size, const char *prefix)
 /* Why the bytes cannot be HSAIL text at all, or NULL. */
 static const char *unreadable(const char *text, size_t size)
 {
-    bool has_wide_start = size >= 4 && !text[0] != !text[1] && !text[0] == !text[2] && !text[1] == !text[3];
-    if (begins_with(text, size, "\xff\xfe") || begins_with(text, size, "\xfe\xff") || has_wide_start)
-        return "the file is in UTF-16; save it as UTF-8";
+    if (looks_like_utf16(text, size))
+        return UTF16_ADVICE;
     if (begins_with(text, size, BRIG_MAGIC))
         return "the file is BRIG, not HSAIL text";
     return size > MAX_TEXT_SIZE ? "the file exceeds the limit of 1 GiB for HSAIL text" : NULL;

@@ -145,6 +145,10 @@ static void list_inputs(const char *name, const struct text *options, struct tex
 static enum hyrt_status compile(const struct hyrt_source *source, const struct text *options,
                                 struct hlc_result *result)
 {
+    if (!source->is_draft && looks_like_utf16(source->text, source->size)) {
+        text_printf(&result->log, "%s: error: " UTF16_ADVICE "\n", source->name ? source->name : "<source>");
+        return HYRT_BAD_SOURCE;
+    }
     struct cache_key key;
     bool may_cache = !source->includes && !source->header_count &&
                      cache_is_repeatable(source->text, source->size) &&
