@@ -113,6 +113,8 @@ void command_run(struct invocation *call)
         {0},
     };
     parse_words(call, flags, true);
+    const char *checking = getenv("HALYARD_CHECK");
+    checks_races |= checking && strcmp(checking, "races") == 0;
     if (checks_bounds || checks_races)
         setenv("HALYARD_CHECK", checks_races ? "races" : "1", true);
     struct hyrt_range range = read_range(grid, local, offset);

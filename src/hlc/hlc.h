@@ -46,6 +46,7 @@ struct options {
     const char *name; /* of the source, for messages */
     bool emits_text;
     bool has_uniform_groups; /* the user promises so */
+    bool adds_no_reads;      /* that the source does not make, for the sake of race checks */
     bool is_object;          /* other modules will be linked with this one */
     bool allows_draft;       /* clang's bitcode may stand for an object with many functions */
     bool reads_draft;        /* the input is that bitcode */

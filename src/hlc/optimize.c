@@ -43,8 +43,21 @@ static void set_option(const char *option)
     LLVMParseCommandLineOptions(2, (const char *[]){"halyard-hlc", option}, NULL);
 }
 
+/* LLVM does not speculate loads in code that is meant for its sanitizers, whether or not they then run. */
+static void forbid_speculation(LLVMModuleRef module)
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        if (!LLVMIsDeclaration(function)) {
+            add_attribute(function, "sanitize_thread");
+            add_attribute(function, "sanitize_address");
+        }
+}
+
 bool run_passes(struct hlc *hlc, const char *passes)
 {
+    if (hlc->options.adds_no_reads)
+        forbid_speculation(hlc->module);
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(hlc->module, passes, NULL, options);
     LLVMDisposePassBuilderOptions(options);
@@ -219,6 +232,8 @@ static bool unroll_marked_loops(struct hlc *hlc)
 bool optimize(struct hlc *hlc)
 {
     LLVMSetDataLayout(hlc->module, DATA_LAYOUT);
+    if (hlc->options.adds_no_reads)
+        set_option("-disable-licm-promotion");
     set_option("-unroll-allow-peeling=false");
     set_option(USUAL_UNROLLING);
     prepare_to_inline(hlc);

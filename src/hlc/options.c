@@ -30,7 +30,6 @@ static const struct {
     {"-cl-fast-relaxed-math", true},
     {"-cl-no-signed-zeroes", false}, /* as OpenCL 1.2 spells it for the linker */
     {"-g", false},
-    {"-cl-opt-disable", false},
     {"-cl-denorms-are-zero", false},
     {"-cl-strict-aliasing", false},
     {"-cl-kernel-arg-info", false},
@@ -55,6 +54,10 @@ static bool parse_flag(struct hlc *hlc, const char *option)
         return choose_language(hlc, language);
     if (strcmp(option, "-cl-uniform-work-group-size") == 0) {
         hlc->options.has_uniform_groups = true;
+        return true;
+    }
+    if (strcmp(option, "-cl-opt-disable") == 0) {
+        hlc->options.adds_no_reads = true;
         return true;
     }
     for (size_t i = 0; i < COUNT_OF(flags); i++) {

@@ -114,6 +114,8 @@ RACES = [
 
 HARMLESS = [
     "a[0] = 7;",
+    "struct p { char c; int x; }; local struct p t[16]; t[l].c = i; t[l].x = i; barrier(1);"
+    "if (i < 32) { ((global struct p *)b)[i] = t[15 - l]; a[i] = t[l].x; }",
     "local int2 t[16]; t[l].x = b[i]; b[i] = n; t[l].y = a[i]; barrier(1); a[i] = t[15 - l].x + t[l ^ 1].y;",
     "((global char *)a)[i] = i;",
     "atomic_add(a + i % 3, i);",
@@ -191,6 +193,24 @@ class Checked(CommandTest):
                 says = [f"of {memory}, in a data race", "it here, with no barrier between them"]
                 report = self.launch(0, "--check-races", status=1, says=says, HALYARD_DEVICE=device).stderr
                 self.assertEqual(lines_named(report), {line for line, _ in lines}, report)
+
+    def test_threads_that_write_one_value_do_not_race(self):
+        write_kernels(["for (int j = l; j < n; j += 16) a[j] = 7;"])
+        line = "run k.cl -cl-std=CL3.0 --check-races --grid 64 --local 16 out:1000000:a.npy in.npy in.npy local:1 null"
+        for _ in range(5):
+            self.halyard(f"{line} 1000000", HALYARD_THREADS="2")
+
+    def test_a_read_that_the_optimiser_adds_goes_away_without_it(self):
+        body = "local int x; if (!l) x = 0; barrier(1); for (int j = 0; j < n; j++) if (!l) x += b[j];"
+        write_kernels([body + "barrier(1); a[i] = x;"])
+        self.launch(0, "--check-races -cl-opt-disable")
+        np.testing.assert_array_equal(np.load("a.npy"), 2016)
+        write_kernels(["local int x; if (n == 3 && !l) x = i; barrier(1); a[i] = n == 3 ? x : 0;"])
+        self.launch(0, "--check-races -cl-opt-disable")
+
+    def test_the_option_does_not_lower_the_variable(self):
+        write_kernels(["a[0] = i;"])
+        self.launch(0, status=1, says="in a data race", HALYARD_CHECK="races")
 
     def test_local_memory_that_was_never_written(self):
         [(line, _)] = write_kernels(["if (l < 15 || i < 32) shared[l] = i;\nbarrier(1);\n@a[i] = shared[15 - l];"])

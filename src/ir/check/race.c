@@ -115,7 +115,7 @@ struct watch {
     ir_ref tag, epoch;
     ir_ref cells[CELL_COUNT];
     ir_ref rival;    /* the tag of an access that it races with, or 0 */
-    ir_ref is_unset; /* nothing has written what it reads */
+    ir_ref is_unset; /* nothing has written any of what it reads */
 };
 
 static ir_ref both(struct ir_builder *b, ir_ref x, ir_ref y)
@@ -156,7 +156,7 @@ static ir_ref read_cell(const struct watch *w, unsigned cell, uint64_t at)
     return load_from(&w->c->b, w->space, IR_I64, w->cells[cell], at);
 }
 
-static void note_read(const struct watch *w, uint64_t at)
+static void note_read(struct watch *w, uint64_t at)
 {
     struct ir_builder *b = &w->c->b;
     ir_ref earlier = read_cell(w, CELL_READ, at);
@@ -167,16 +167,12 @@ static void note_read(const struct watch *w, uint64_t at)
     rejoin(b, join);
 }
 
-/* Writes of one value do not race with each other. */
-static void note_write(struct watch *w, uint64_t at, ir_ref has_changed, ir_ref was_overwritten)
+static void note_write(struct watch *w, uint64_t at)
 {
     struct ir_builder *b = &w->c->b;
-    consider(w, read_cell(w, CELL_WRITE, at), has_changed);
     consider(w, read_cell(w, CELL_OTHER_READ, at), ir_bool(b, true));
     consider(w, read_cell(w, CELL_READ, at), ir_bool(b, true));
     store_to(b, w->space, w->cells[CELL_WRITE], at, w->tag);
-    if (!w->is_atomic)
-        consider(w, read_cell(w, CELL_WRITE, at), was_overwritten);
 }
 
 /* Whether memory does not hold what this store writes. */
@@ -198,7 +194,7 @@ static struct watch start_watch(struct checker *c, const struct site *site, cons
                       .space = access->access.space,
                       .is_atomic = access->op == OP_ATOMIC,
                       .rival = ir_const(b, IR_I64, 0),
-                      .is_unset = ir_bool(b, false)};
+                      .is_unset = ir_bool(b, true)};
     w.epoch = c->has_barriers
                   ? load_from(b, IR_SPACE_GROUP, IR_I32, c->scratch, offsetof(struct check_scratch, epoch))
                   : ir_i32(b, 0);
@@ -234,36 +230,65 @@ static void report(const struct watch *w, uint32_t number, bool may_be_unset)
     rejoin(b, join);
 }
 
+static void watch_load_or_atomic(struct watch *w, uint64_t cells_size)
+{
+    struct ir_builder *b = &w->c->b;
+    for (uint64_t at = 0; at < cells_size; at += CELL_SIZE) {
+        ir_ref writer = read_cell(w, CELL_WRITE, at);
+        /* A part that is unset may be a struct's padding. */
+        w->is_unset = both(b, w->is_unset, ir_with_const(b, OP_EQ, writer, 0));
+        consider(w, writer, ir_bool(b, true));
+        (w->site->facts.writes ? note_write : note_read)(w, at);
+    }
+}
+
+/* Writes of one value do not race with each other. Tags are read before the data and written after it, so the
+ * value of a write whose tag has been seen is there too. */
+static void watch_store(struct watch *w, uint64_t cells_size, struct ir_inst store)
+{
+    struct ir_builder *b = &w->c->b;
+    ir_ref writers[CELL_SIZE] = {0};
+    for (uint64_t at = 0; at < cells_size; at += CELL_SIZE)
+        writers[at / CELL_SIZE] = read_cell(w, CELL_WRITE, at);
+    ir_ref changes = differs(b, store);
+    ir_emit(b, store);
+    ir_ref was_overwritten = differs(b, store);
+    for (uint64_t at = 0; at < cells_size; at += CELL_SIZE) {
+        consider(w, writers[at / CELL_SIZE], changes);
+        note_write(w, at);
+        consider(w, read_cell(w, CELL_WRITE, at), was_overwritten);
+    }
+}
+
 ir_ref watch_access(struct checker *c, const struct site *site, ir_ref ref)
 {
     struct ir_builder *b = &c->b;
     struct ir_inst access = *ir_at(b->fn, ref);
     if (access.access.space == IR_SPACE_PRIVATE || access.access.space == IR_SPACE_CONSTANT)
         return ir_emit(b, access);
-    /* A write to one element of a vector loads the others and stores them back, set or not. */
-    bool is_store = access.op == OP_STORE,
-         reads = access.op == OP_LOAD ? c->is_examined[ref] : access.type != IR_VOID;
-    ir_ref has_changed = is_store ? differs(b, access) : ir_bool(b, true), result = ir_emit(b, access);
-    ir_ref was_overwritten = is_store ? differs(b, access) : IR_NONE;
+    bool is_store = access.op == OP_STORE;
+    ir_ref has_shadow =
+        ir_with_const(b, OP_NE, read_bounds(c, site, offsetof(struct check_bounds, plane)), 0);
+    ir_ref result = is_store ? IR_NONE : ir_emit(b, access);
+    if (is_store) {
+        uint32_t after = only_when(b, ir_not(b, has_shadow));
+        ir_emit(b, access);
+        rejoin(b, after);
+    }
 
     struct check_site facts = site->facts;
     facts.kind = CHECK_RACE;
-    uint32_t number = add_site(c, facts);
+    uint32_t number = add_site(c, facts), join = only_when(b, has_shadow);
     unsigned granule =
         access.access.space == IR_SPACE_GROUP ? c->checks->group_granule : c->checks->global_granule;
-    uint32_t join =
-        only_when(b, ir_with_const(b, OP_NE, read_bounds(c, site, offsetof(struct check_bounds, plane)), 0));
+    uint64_t cells_size = (uint64_t)facts.size / granule * CELL_SIZE;
     struct watch w = start_watch(c, site, &access, number, granule);
-    for (uint64_t at = 0; at < (uint64_t)facts.size / granule * CELL_SIZE; at += CELL_SIZE) {
-        ir_ref writer = read_cell(&w, CELL_WRITE, at);
-        w.is_unset = ir_binary(b, OP_OR, w.is_unset, ir_with_const(b, OP_EQ, writer, 0));
-        if (facts.writes) {
-            note_write(&w, at, has_changed, was_overwritten);
-        } else {
-            consider(&w, writer, has_changed);
-            note_read(&w, at);
-        }
-    }
+    if (is_store)
+        watch_store(&w, cells_size, access);
+    else
+        watch_load_or_atomic(&w, cells_size);
+    /* A write to one element of a vector loads the others and stores them back, set or not. */
+    bool reads = access.op == OP_LOAD ? c->is_examined[ref] : access.type != IR_VOID;
     report(&w, number, reads && access.access.space != IR_SPACE_GLOBAL && !c->may_miss_writes);
     rejoin(b, join);
     return result;
