@@ -54,12 +54,6 @@ struct kernel_abi {
     const char *attributes;     /* as CL_KERNEL_ATTRIBUTES reports them */
 };
 
-/* Where the last argument ends. A caller's kernarg segment may end there too, without the padding. */
-static inline uint32_t abi_arguments_end(const struct kernel_abi *abi)
-{
-    return abi->arg_count ? abi->args[abi->arg_count - 1].offset + abi->args[abi->arg_count - 1].size : 0;
-}
-
 /* Refuses a module that was written for a later version of the ABI. */
 bool abi_check_version(const struct brig_module *module, struct diag *diag);
 

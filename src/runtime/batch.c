@@ -237,8 +237,7 @@ static enum hyrt_status translate_kernarg(struct addition *addition, struct laun
             return HYRT_OVER_LIMIT;
     if (!batch->kernarg && !(batch->kernarg = malloc(batch->shared->agent->max_kernarg_size)))
         return HYRT_NO_MEMORY;
-    memset(batch->kernarg, 0, abi->kernarg_size);
-    launch->kernarg = memcpy(batch->kernarg, launch->kernarg, abi_arguments_end(abi));
+    launch->kernarg = memcpy(batch->kernarg, launch->kernarg, abi->kernarg_size);
 
     for (const struct kernel_arg *formal = abi->args; formal < abi->args + abi->arg_count; formal++)
         for (uint32_t slot = (uint32_t)round_up(formal->offset, WORD);

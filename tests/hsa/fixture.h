@@ -192,6 +192,10 @@ static inline uint64_t symbol_info(hsa_executable_t executable, const char *name
 static inline hsa_kernel_dispatch_packet_t packet_for(hsa_executable_t executable, const char *name,
                                                       const uint64_t *arguments, size_t count)
 {
+    /* A kernarg segment is a multiple of 16 bytes. */
+    uint64_t *segment = ARENA_ARRAY(&arena, uint64_t, round_up(count, 2));
+    for (size_t i = 0; i < count; i++)
+        segment[i] = arguments[i];
     return (hsa_kernel_dispatch_packet_t){
         .header = HSA_PACKET_TYPE_KERNEL_DISPATCH,
         .setup = 1,
@@ -202,7 +206,7 @@ static inline hsa_kernel_dispatch_packet_t packet_for(hsa_executable_t executabl
         .grid_size_y = 1,
         .grid_size_z = 1,
         .kernel_object = symbol_info(executable, name, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT),
-        .kernarg_address = arena_copy(&arena, arguments, count * sizeof *arguments),
+        .kernarg_address = segment,
         .completion_signal = new_signal(1),
     };
 }

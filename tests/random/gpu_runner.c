@@ -64,7 +64,7 @@ static enum hyrt_status copy_all(const struct gpu_run *run, bool is_upload)
 static const void *translated_arguments(const struct gpu_run *run, const void *kernarg)
 {
     const struct kernel_abi *abi = &run->runner->program->kernels->abi;
-    char *copy = kernarg ? arena_copy(run->runner->arena, kernarg, abi_arguments_end(abi)) : NULL;
+    char *copy = kernarg ? arena_copy(run->runner->arena, kernarg, abi->kernarg_size) : NULL;
     for (const struct kernel_arg *arg = abi->args; copy && arg < abi->args + abi->visible_count; arg++) {
         uint64_t address = 0;
         if (arg->size == sizeof address)

@@ -209,7 +209,8 @@ static enum verdict judge(struct session *s)
     kernel->arguments.input = input_window(0);
     kernel->arguments.dynamic_group_at = (uint32_t)round_up(runner.survey.group_size, 16);
     kernel->launch.group_size = kernel->arguments.dynamic_group_at + kernel->dynamic_group_size;
-    kernel->launch.kernarg = arena_copy(&s->arena, &kernel->arguments, sizeof kernel->arguments);
+    void *segment = arena_alloc(&s->arena, 1, round_up(sizeof kernel->arguments, 16)); /* with its padding */
+    kernel->launch.kernarg = memcpy(segment, &kernel->arguments, sizeof kernel->arguments);
 
     s->outcome->stage = STAGE_INTERPRET;
     if (!runner_interpret(&runner, kernel->launch))

@@ -67,7 +67,7 @@ static bool lengthen_kernarg(struct checked_launch *checked)
     }
     memset(checked->kernarg, 0, size);
     checked->flaws = (enum check_flaw *)(checked->kernarg + flaws_at);
-    uint32_t given = abi_arguments_end(dispatch->kernel->face.abi);
+    uint32_t given = dispatch->kernel->face.abi->kernarg_size;
     if (given)
         memcpy(checked->kernarg, dispatch->launch.kernarg, given);
     dispatch->launch.kernarg = checked->kernarg;
