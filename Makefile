@@ -7,6 +7,9 @@ BENCH_FLAGS ?=
 PEERS ?=
 GPU_BUILD ?= build-gpu
 GPU_FLAGS ?=
+FUZZ_BUILD ?= build-sanitize
+FUZZ_SECONDS ?= 5
+FUZZ_FLAGS ?=
 
 # $(call build,WITH-TESTS)
 build = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DHALYARD_TESTS=$(1) $(CMAKE_FLAGS) && cmake --build $(BUILD)
@@ -41,6 +44,15 @@ test-vulkan:
 	@$(call build,ON)
 	$(ctest) --label-regex gpu $(CTEST_FLAGS)
 
+# Each libFuzzer target for FUZZ_SECONDS. The plain build compiles the seeds.
+test-fuzz:
+	@scripts/setup build test fuzz
+	@$(call build,$(has_tests)) --target halyard halyard-hlc
+	@cmake -S . -B $(FUZZ_BUILD) -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-19 -DHALYARD_SANITIZE=ON -DHALYARD_TESTS=ON
+	@cmake --build $(FUZZ_BUILD) --target fuzzers
+	@HALYARD_CACHE_DIR=$(abspath $(FUZZ_BUILD))/tests/cache \
+	    tests/fuzz/run.py $(BUILD)/bin/halyard $(FUZZ_BUILD) $(FUZZ_SECONDS) $(FUZZ_FLAGS)
+
 gpu_kernels = bench/kernels/*.cl tests/cases/*.cl
 
 # What test-gpu needs of the compilers. Carry $(GPU_BUILD)/kernels to a machine that lacks them.
@@ -71,5 +83,5 @@ clean:
 	rm -rf $(BUILD)
 
 comma := ,
-.PHONY: all demo test test-programs test-vulkan gpu-kernels test-gpu bench lint clean
+.PHONY: all demo test test-programs test-vulkan test-fuzz gpu-kernels test-gpu bench lint clean
 .NOTPARALLEL:
