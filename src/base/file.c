@@ -1,32 +1,82 @@
 #include "base/file.h"
 
+#include "base/limits.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-int file_read(const char *path, struct text *contents)
+bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool is_source_path(const char *path)
+{
+    return has_extension(path, ".cl") || has_extension(path, ".clcpp");
+}
+
+static int read_to_end(int fd, size_t limit, struct text *contents)
+{
+    struct stat file;
+    if (fstat(fd, &file))
+        return errno;
+    if (!S_ISREG(file.st_mode))
+        limit = MIN(limit, MAX_STREAM_SIZE);
+    else if ((size_t)file.st_size > limit)
+        return EFBIG;
+    text_append(contents, "", 0);
+    for (size_t total = 0; !contents->failed;) {
+        char block[16384];
+        ssize_t got = read(fd, block, sizeof block);
+        if (got == 0)
+            return 0;
+        if (got < 0 && errno != EINTR)
+            return errno;
+        size_t size = (size_t)MAX(got, 0);
+        if ((total += size) > limit)
+            return EFBIG;
+        text_append(contents, block, size);
+    }
+    return ENOMEM;
+}
+
+static int read_at_most(const char *path, size_t limit, struct text *contents)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return errno;
-    int error = 0;
-    text_append(contents, "", 0);
-    while (!error && !contents->failed) {
-        char block[16384];
-        ssize_t got = read(fd, block, sizeof block);
-        if (got == 0)
-            break;
-        if (got > 0)
-            text_append(contents, block, (size_t)got);
-        else if (errno != EINTR)
-            error = errno;
-    }
+    int error = read_to_end(fd, limit, contents);
     close(fd);
-    return contents->failed ? ENOMEM : error;
+    return error;
+}
+
+int file_read(const char *path, struct text *contents)
+{
+    return read_at_most(path, SIZE_MAX, contents);
+}
+
+const char *file_read_program(const char *path, struct text *contents)
+{
+    bool is_source = is_source_path(path);
+    int error = read_at_most(path, is_source ? MAX_SOURCE_SIZE : MAX_MODULE_SIZE, contents);
+    if (error == EFBIG)
+        return is_source ? SOURCE_TOO_LARGE : MODULE_TOO_LARGE;
+    return error ? strerror(error) : NULL;
+}
+
+bool file_read_to_quote(const char *path, struct text *contents)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+           read_at_most(path, MAX_SOURCE_SIZE, contents) == 0;
 }
 
 static int write_and_close(int fd, const char *bytes, size_t size)

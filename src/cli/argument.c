@@ -1,6 +1,7 @@
 #include "cli/argument.h"
 
 #include "base/file.h"
+#include "base/limits.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -131,7 +132,9 @@ static struct npy open_array(const struct binding *binding, const char *path, st
 {
     struct npy npy;
     int error = file_read(path, contents);
-    const char *problem = error ? strerror(error) : npy_open(contents->chars, contents->length, &npy);
+    const char *problem = error == EFBIG ? STREAM_TOO_LARGE
+                          : error        ? strerror(error)
+                                         : npy_open(contents->chars, contents->length, &npy);
     if (error || problem)
         refuse(binding, "cannot read %s: %s", path, problem);
     check_dtype(binding, npy.array.dtype, path);

@@ -1,14 +1,11 @@
 #include "cli/cli.h"
 
-#include "base/file.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* With no clean-up, and so no report of leaks: the process is over. */
 void quit(int status)
@@ -49,19 +46,6 @@ void show(struct diag *log)
     fprintf(stderr, "%s%s", strncmp(messages, "error: ", strlen("error: ")) == 0 ? "halyard: " : "",
             messages);
     diag_free(log);
-}
-
-bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
-void read_or_fail(const char *path, struct text *contents)
-{
-    int error = file_read(path, contents);
-    if (error)
-        fail("cannot read %s: %s", path, strerror(error));
 }
 
 void write_or_fail(const char *path, const struct text *contents)
@@ -185,14 +169,16 @@ static void compile_source(struct invocation *call, struct text *contents)
 struct hyrt_module load_input(struct invocation *call)
 {
     const char *path = call->input;
-    bool is_source = has_extension(path, ".cl") || has_extension(path, ".clcpp");
+    bool is_source = is_source_path(path);
     if (!is_source && call->build_options.count)
         fail_usage(
             "'%s' is no option of this command, and %s is not OpenCL source, which takes build options",
             call->build_options.items[0], path);
 
     struct text contents = {0};
-    read_or_fail(path, &contents);
+    const char *problem = file_read_program(path, &contents);
+    if (problem)
+        fail("cannot read %s: %s", path, problem);
     bool is_binary = memchr(contents.chars, 0, contents.length);
     if (is_source)
         compile_source(call, &contents);

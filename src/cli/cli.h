@@ -1,6 +1,7 @@
 /* What the subcommands share. Unlike the library, the command ends itself at the first error. */
 #pragma once
 
+#include "base/file.h"
 #include "runtime/runtime.h"
 
 enum { EXIT_BAD_INPUT = 1, EXIT_BAD_USAGE = 2 };
@@ -20,10 +21,6 @@ static inline void check(bool is_ok, struct diag *log)
         quit(EXIT_BAD_INPUT);
 }
 
-/* In either case of letters. */
-bool has_extension(const char *path, const char *extension);
-
-void read_or_fail(const char *path, struct text *contents);
 void write_or_fail(const char *path, const struct text *contents);
 
 struct flag {

@@ -35,7 +35,7 @@ static int compare_remarks(const void *first, const void *second)
 static void print_line(struct source_loc loc)
 {
     struct text source = {0};
-    const char *line = loc.line && file_read(file_of(loc), &source) == 0 ? source.chars : NULL;
+    const char *line = loc.line && file_read_to_quote(file_of(loc), &source) ? source.chars : NULL;
     for (uint32_t number = 1; line && number < loc.line; number++)
         line = (line = strchr(line, '\n')) ? line + 1 : NULL;
     line = line ? line + strspn(line, " \t") : "";

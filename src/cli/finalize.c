@@ -3,13 +3,14 @@
 #include "cli/gpu_code.h"
 #include "finalize/code_object.h"
 #include "finalize/tile_kind.h"
+#include "simt/gpu.h"
 
 #include <Zydis/Zydis.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_GROUP_ITEMS = 256, DEFAULT_GRID_EXTENT = 4096, GROUP_ITEM_LIMIT = 4096 };
+enum { DEFAULT_GROUP_ITEMS = 256, DEFAULT_GRID_EXTENT = 4096 };
 
 struct request {
     const char *output, *target, *local, *grid, *kernel;
@@ -97,8 +98,8 @@ static struct launch imagine_launch(const struct finalizing *work, const struct 
             (uint32_t)(is_guessed ? round_up(DEFAULT_GRID_EXTENT, launch.group[d]) : work->grid[d]);
         launch.group_count[d] = (uint32_t)divide_up(launch.grid[d], launch.group[d]);
     }
-    if ((uint64_t)launch.group[0] * launch.group[1] * launch.group[2] > GROUP_ITEM_LIMIT)
-        fail("a work-group must have from 1 to %d work-items", GROUP_ITEM_LIMIT);
+    if ((uint64_t)launch.group[0] * launch.group[1] * launch.group[2] > CPU_MAX_GROUP_ITEMS)
+        fail("a work-group must have from 1 to %d work-items", CPU_MAX_GROUP_ITEMS);
     return launch;
 }
 
@@ -110,13 +111,29 @@ static struct simt_width pinned_width(void)
     return width;
 }
 
+static bool is_chosen(const struct finalizing *work, const struct hsail_kernel *kernel)
+{
+    return !work->request->kernel || strcmp(work->request->kernel, kernel->name) == 0;
+}
+
+/* A GPU's memories are not known here, so they are held to the host's. */
+static struct kernel_survey survey_within_limits(const struct finalizing *work,
+                                                 const struct hsail_kernel *kernel)
+{
+    struct kernel_limits limits = {work->gpu_target ? GPU_MAX_GROUP_ITEMS : CPU_MAX_GROUP_ITEMS,
+                                   CPU_MAX_GROUP_SIZE, CPU_MAX_PRIVATE_SIZE, CPU_MAX_KERNARG_SIZE};
+    struct kernel_survey survey;
+    struct diag log = {0};
+    check(finalize_survey(work->arena, work->program, kernel, &survey, &log) &&
+              finalize_check_limits(kernel, &survey, limits, &log),
+          &log);
+    return survey;
+}
+
 static void finalize_kernel(struct finalizing *work, uint32_t index)
 {
     const struct hsail_kernel *kernel = &work->program->kernels[index];
-    struct kernel_survey survey;
-    struct diag log = {0};
-    check(finalize_survey(work->arena, work->program, kernel, &survey, &log), &log);
-
+    struct kernel_survey survey = survey_within_limits(work, kernel);
     struct launch launch = imagine_launch(work, kernel, &survey);
     launch.kernarg = arena_alloc(work->arena, 1, kernel->abi.kernarg_size);
     struct simt_shape whole = finalize_shape(&survey, &launch, pinned_width());
@@ -162,7 +179,7 @@ static void read_request(struct invocation *call, struct request *request, struc
     if (work->gpu_target && request->grid)
         fail_usage("code for %s suits every grid, so it takes no --grid", target);
     if (request->local)
-        work->group_dimensions = parse_sizes("--local", request->local, 1, GROUP_ITEM_LIMIT, work->group);
+        work->group_dimensions = parse_sizes("--local", request->local, 1, CPU_MAX_GROUP_ITEMS, work->group);
     if (request->grid)
         work->grid_dimensions = parse_sizes("--grid", request->grid, 1, UINT32_MAX, work->grid);
 }
@@ -180,6 +197,9 @@ static void finalize_input(struct invocation *call, struct request request)
     work.program = code_objects_link(call->arena, &object, 1, true, &log);
     check(work.program, &log);
     if (work.gpu_target) {
+        for (uint32_t i = 0; i < work.program->kernel_count; i++)
+            if (is_chosen(&work, &work.program->kernels[i]))
+                survey_within_limits(&work, &work.program->kernels[i]);
         write_gpu_code(call->arena, work.program,
                        &(struct gpu_request){work.gpu_target, input.name, request.output, request.kernel,
                                              request.local ? work.group : NULL, request.shows_ir,
@@ -188,7 +208,7 @@ static void finalize_input(struct invocation *call, struct request request)
     }
 
     for (uint32_t i = 0; i < work.program->kernel_count; i++)
-        if (!request.kernel || strcmp(request.kernel, work.program->kernels[i].name) == 0)
+        if (is_chosen(&work, &work.program->kernels[i]))
             finalize_kernel(&work, i);
     if (request.kernel && !work.variants.count)
         fail("%s has no kernel '%s'", input.name, request.kernel);

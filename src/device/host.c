@@ -1,6 +1,7 @@
 #include "device/host.h"
 
 #include "base/file.h"
+#include "finalize/finalize.h"
 #include "ir/lift.h"
 #include "runtime/wait.h"
 
@@ -159,10 +160,10 @@ void host_describe(struct hyrt_agent *agent, uint32_t unit_count)
         .kind = HYRT_AGENT_CPU,
         .unit_count = unit_count,
         .wave_size = IR_DEFAULT_WAVE_SIZE,
-        .max_group_items = 4096,
-        .max_group_size = 1 << 20,
-        .max_private_size = 16 << 20,
-        .max_kernarg_size = 64 << 10,
+        .max_group_items = CPU_MAX_GROUP_ITEMS,
+        .max_group_size = CPU_MAX_GROUP_SIZE,
+        .max_private_size = CPU_MAX_PRIVATE_SIZE,
+        .max_kernarg_size = CPU_MAX_KERNARG_SIZE,
         .clock_mhz = clock_mhz(),
         .cache_line_size = CACHE_LINE,
         .cache_size = cache_size_for(unit_count),

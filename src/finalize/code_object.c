@@ -1,5 +1,6 @@
 #include "finalize/code_object.h"
 
+#include "base/limits.h"
 #include "finalize/cache.h"
 
 #include <string.h>
@@ -227,6 +228,8 @@ bool code_object_open(struct arena *arena, const char *name, const void *bytes, 
 {
     *object = (struct code_object){0};
     name = name ? arena_string(arena, name, strlen(name)) : "module";
+    if (size > MAX_MODULE_SIZE)
+        return diag_error(diag, (struct source_loc){.file = name}, MODULE_TOO_LARGE);
     if (size >= sizeof object_magic && memcmp(bytes, object_magic, sizeof object_magic) == 0)
         return read_object(&(struct reader){arena, name, bytes, (const char *)bytes + size, diag}, object);
     /* Text has no zero bytes but in UTF-16, so what does is better explained as damaged BRIG. */

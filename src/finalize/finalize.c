@@ -66,6 +66,28 @@ bool finalize_survey_for_gpu(struct arena *arena, const struct hsail_program *pr
     return true;
 }
 
+static bool fits(const struct hsail_kernel *kernel, const char *segment, uint32_t size, uint32_t limit,
+                 struct diag *diag)
+{
+    return size <= limit || diag_error(diag, brig_origin(kernel->module, &kernel->entry->base),
+                                       "kernel '%s' needs %u bytes of %s, but the limit is %u", kernel->name,
+                                       size, segment, limit);
+}
+
+bool finalize_check_limits(const struct hsail_kernel *kernel, const struct kernel_survey *survey,
+                           struct kernel_limits limits, struct diag *diag)
+{
+    const uint32_t *group = kernel->abi.required_group;
+    uint64_t layer = (uint64_t)group[0] * group[1];
+    if (layer > limits.group_items || layer * group[2] > limits.group_items)
+        return diag_error(diag, brig_origin(kernel->module, &kernel->entry->base),
+                          "kernel '%s' requires work-groups of %u x %u x %u, but the limit is %u work-items",
+                          kernel->name, group[0], group[1], group[2], limits.group_items);
+    return fits(kernel, "local memory", survey->group_size, limits.group_size, diag) &&
+           fits(kernel, "private memory", survey->private_size, limits.private_size, diag) &&
+           fits(kernel, "arguments", kernel->abi.kernarg_size, limits.kernarg_size, diag);
+}
+
 struct inspector {
     const struct finalize_options *options;
     struct diag *diag;

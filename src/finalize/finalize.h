@@ -31,6 +31,22 @@ bool finalize_survey_for_gpu(struct arena *arena, const struct hsail_program *pr
                              const struct hsail_kernel *kernel, unsigned wave_size,
                              struct kernel_survey *survey, struct diag *diag);
 
+/* The host's limits: work-items of a group, then bytes. No GPU's are higher. */
+enum {
+    CPU_MAX_GROUP_ITEMS = 4096,
+    CPU_MAX_GROUP_SIZE = 1 << 20,
+    CPU_MAX_PRIVATE_SIZE = 16 << 20,
+    CPU_MAX_KERNARG_SIZE = 64 << 10
+};
+
+struct kernel_limits {
+    uint32_t group_items, group_size, private_size, kernarg_size;
+};
+
+/* False, after an error, if no launch of the kernel could keep to the limits. */
+bool finalize_check_limits(const struct hsail_kernel *kernel, const struct kernel_survey *survey,
+                           struct kernel_limits limits, struct diag *diag);
+
 /* Reads HALYARD_WIDTH's "LANESxSLICES". NULL or "" pins nothing. False after an error. */
 bool finalize_read_width(const char *text, struct simt_width *width, struct diag *diag);
 

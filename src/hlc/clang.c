@@ -158,7 +158,7 @@ static bool any_may_overload(struct hlc *hlc, const char *paths)
     for (const char *end; !found && (end = strchr(paths, '\n')); paths = end + 1) {
         struct text header = {0};
         const char *path = arena_string(&hlc->arena, paths, (size_t)(end - paths));
-        found = !is_own_header(hlc, path) && file_read(path, &header) == 0 && may_overload(&header);
+        found = !is_own_header(hlc, path) && file_read_to_quote(path, &header) && may_overload(&header);
         text_free(&header);
     }
     return found;

@@ -73,6 +73,10 @@ struct hlc {
 
 /* Every stage that returns false has said why in `diag`. */
 
+/* Limits the memory of this process and of clang, and lets neither outlive the program that waits for them.
+ */
+void confine_process(void);
+
 bool parse_options(struct hlc *hlc, int argc, char **argv);
 
 /* Cuts the texts of the headers off the end of the input. */
@@ -105,7 +109,7 @@ void copy_passed_structs(struct hlc *hlc, LLVMValueRef caller);
 
 void rename_builtins(struct hlc *hlc);
 bool evaluate_constructors(struct hlc *hlc);
-bool check_recursion(struct hlc *hlc);
+bool check_calls(struct hlc *hlc);
 void define_conversions(struct hlc *hlc);
 bool lower_printf(struct hlc *hlc);
 void hide_divisions(struct hlc *hlc);

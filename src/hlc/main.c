@@ -89,7 +89,7 @@ static bool compile(struct run *run)
     if (hlc->options.is_object)
         find_exports(hlc);
     rename_builtins(hlc);
-    if (!check_recursion(hlc) || !lower_printf(hlc))
+    if (!check_calls(hlc) || !lower_printf(hlc))
         return false;
     hide_divisions(hlc);
     lower_samplers(hlc);
@@ -134,6 +134,7 @@ int main(int argc, char **argv)
     bool lists_includes = fcntl(INCLUDES_DESCRIPTOR, F_SETFD, FD_CLOEXEC) == 0;
 
     (void)signal(SIGCHLD, SIG_DFL); /* the host program may ignore it, which would lose clang's status */
+    confine_process();
     if (!arena_try(&run.hlc.arena, work, &run))
         diag_error(&run.hlc.diag, NO_LOC, "out of memory");
     if (lists_includes &&

@@ -40,7 +40,8 @@ static bool check_variable(struct hlc *hlc, struct source_loc loc, const char *n
                            unsigned alignment)
 {
     if (size >= MAX_VARIABLE_SIZE)
-        return diag_error(&hlc->diag, loc, "variable '%s' is too large: %" PRIu64 " bytes", name, size);
+        return diag_error(&hlc->diag, loc,
+                          "variable '%s' is too large: %" PRIu64 " bytes; the limit is 2 GiB", name, size);
     if (alignment > MAX_ALIGNMENT)
         return diag_error(&hlc->diag, loc, "variable '%s' is aligned to %u bytes, but the limit is %d", name,
                           alignment, MAX_ALIGNMENT);

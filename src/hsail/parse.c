@@ -1,10 +1,9 @@
 /* Modules, directives and scopes. */
+#include "base/limits.h"
 #include "hsail/opcodes.h"
 #include "hsail/parser.h"
 #include "hsail/symbol.h"
 #include "hsail/validate.h"
-
-enum { MAX_TEXT_SIZE = 1 << 30 };
 
 enum variable_scope { IN_MODULE, IN_FUNCTION, IN_FORMALS, IN_SIGNATURE };
 
@@ -490,7 +489,7 @@ static const char *unreadable(const char *text, size_t size)
         return UTF16_ADVICE;
     if (begins_with(text, size, BRIG_MAGIC))
         return "the file is BRIG, not HSAIL text";
-    return size > MAX_TEXT_SIZE ? "the file exceeds the limit of 1 GiB for HSAIL text" : NULL;
+    return size > MAX_MODULE_SIZE ? MODULE_TOO_LARGE : NULL;
 }
 
 const struct brig_module *hsail_assemble(struct arena *arena, const char *name, const char *text, size_t size,

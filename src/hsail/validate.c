@@ -1,6 +1,7 @@
 /* Modules, directives and scopes. */
 #include "hsail/validate.h"
 
+#include "base/limits.h"
 #include "hsail/lexer.h"
 #include "hsail/opcodes.h"
 
@@ -500,6 +501,10 @@ const struct brig_module *admit_module(struct arena *arena, struct brig_module m
 const struct brig_module *brig_open(struct arena *arena, const char *name, const void *bytes, size_t size,
                                     struct diag *diag)
 {
+    if (size > MAX_MODULE_SIZE) {
+        diag_error(diag, (struct source_loc){.file = name}, MODULE_TOO_LARGE);
+        return NULL;
+    }
     return admit_module(
         arena, (struct brig_module){.name = name, .bytes = arena_copy(arena, bytes, size), .size = size},
         diag);

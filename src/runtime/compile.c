@@ -1,4 +1,5 @@
 /* OpenCL C to BRIG: from the cache if what went into it is unchanged, and otherwise by the HLC. */
+#include "base/limits.h"
 #include "finalize/cache.h"
 #include "finalize/word_list.h"
 #include "runtime/check.h"
@@ -142,11 +143,25 @@ static void list_inputs(const char *name, const struct text *options, struct tex
     text_free(&folders);
 }
 
+/* Why the compiler need not be asked, or NULL. */
+static const char *unreadable(const struct hyrt_source *source)
+{
+    if (source->is_draft)
+        return source->size > MAX_MODULE_SIZE ? MODULE_TOO_LARGE : NULL;
+    size_t size = source->size;
+    for (uint32_t i = 0; i < source->header_count; i++)
+        size += source->headers[i].size;
+    if (size > MAX_SOURCE_SIZE)
+        return SOURCE_TOO_LARGE;
+    return looks_like_utf16(source->text, source->size) ? UTF16_ADVICE : NULL;
+}
+
 static enum hyrt_status compile(const struct hyrt_source *source, const struct text *options,
                                 struct hlc_result *result)
 {
-    if (!source->is_draft && looks_like_utf16(source->text, source->size)) {
-        text_printf(&result->log, "%s: error: " UTF16_ADVICE "\n", source->name ? source->name : "<source>");
+    const char *fault = unreadable(source);
+    if (fault) {
+        text_printf(&result->log, "%s: error: %s\n", source->name ? source->name : "<source>", fault);
         return HYRT_BAD_SOURCE;
     }
     struct cache_key key;

@@ -132,14 +132,6 @@ static struct source_loc place_of(const struct hsail_kernel *kernel)
     return brig_origin(kernel->module, &kernel->entry->base);
 }
 
-static bool fits(struct build *build, const char *segment, uint32_t size, uint32_t limit)
-{
-    const struct hsail_kernel *kernel = build->kernel->hsail;
-    return size <= limit || diag_error(&build->refusal, place_of(kernel),
-                                       "kernel '%s' needs %u bytes of %s, but the limit is %u", kernel->name,
-                                       size, segment, limit);
-}
-
 static bool offers(struct build *build, bool is_needed, enum hyrt_feature feature, const char *what)
 {
     const struct hyrt_agent *agent = build->executable->agent;
@@ -151,13 +143,11 @@ static bool offers(struct build *build, bool is_needed, enum hyrt_feature featur
 
 static bool suits_gpu(struct build *build)
 {
-    const struct hyrt_agent *agent = build->executable->agent;
     const struct kernel_survey *survey = &build->kernel->survey;
     return offers(build, survey->demands.has_images, HYRT_IMAGES, "images") &&
            offers(build, survey->demands.has_signals, HYRT_SYSTEM_MEMORY, "signals") &&
            offers(build, survey->demands.has_doubles, HYRT_DOUBLES, "doubles") &&
-           offers(build, survey->demands.has_long_atomics, HYRT_LONG_ATOMICS, "64-bit atomics") &&
-           fits(build, "local memory", survey->group_size, agent->max_group_size);
+           offers(build, survey->demands.has_long_atomics, HYRT_LONG_ATOMICS, "64-bit atomics");
 }
 
 static enum hyrt_status load_kernel(struct build *build, const struct hsail_kernel *hsail)
@@ -182,14 +172,15 @@ static enum hyrt_status load_kernel(struct build *build, const struct hsail_kern
     };
     if (!build->is_surveyed)
         return HYRT_BAD_PROGRAM;
-    if (fits(build, "private memory", kernel->survey.private_size, agent->max_private_size) &&
-        fits(build, "arguments", hsail->abi.kernarg_size, agent->max_kernarg_size) &&
+    struct kernel_limits limits = {agent->max_group_items, agent->max_group_size, agent->max_private_size,
+                                   agent->max_kernarg_size};
+    if (finalize_check_limits(hsail, &kernel->survey, limits, &build->refusal) &&
         (!agent->ops->gpu || suits_gpu(build)) &&
         (!agent->ops->load || agent->ops->load(kernel, &build->refusal)))
         return HYRT_OK;
     kernel->face.refusal = arena_printf(&executable->arena, "%s", diag_string(&build->refusal));
     diag_free(&build->refusal);
-    return agent->ops->gpu ? HYRT_OK : hyrt_kernel_check(&kernel->face, &build->messages);
+    return HYRT_OK;
 }
 
 enum hyrt_status hyrt_kernel_check(const struct hyrt_kernel *kernel, struct diag *log)

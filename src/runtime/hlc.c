@@ -1,23 +1,29 @@
 /* The child's input and outputs are files in memory. Unlike pipes they cannot fill up or raise SIGPIPE. */
 #include "runtime/hlc.h"
 
+#include "base/limits.h"
 #include "finalize/word_list.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { SOURCE_FD, BRIG_FD, LOG_FD, INCLUDES_FD, FD_COUNT };
 enum { EXIT_BAD_SOURCE = 1, EXIT_BAD_OPTION = 2 };
+
+#define TIME_LIMIT_SETTING "HALYARD_COMPILE_LIMIT_MS"
+enum { USUAL_TIME_LIMIT_MS = 10 * 60 * 1000, LONGEST_TIME_LIMIT_MS = 24 * 60 * 60 * 1000 };
 
 static char folder[PATH_MAX + sizeof "halyard"];
 
@@ -79,7 +85,8 @@ static int spawn(pid_t *child, char **argv, const int fds[FD_COUNT])
     posix_spawnattr_init(&attributes);
     sigemptyset(&none);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    /* In a process group of its own, it can be ended together with its children. */
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
 
     int error = 0;
     for (int i = 0; i < FD_COUNT && !error; i++)
@@ -147,8 +154,39 @@ static int guess_exit_status(const struct hlc_result *result)
     return strstr(log, "build option") ? EXIT_BAD_OPTION : EXIT_BAD_SOURCE;
 }
 
-static enum hyrt_status collect(pid_t child, const int fds[FD_COUNT], struct hlc_result *result)
+/* False if the time ran out. Either way the child's group is ended, while its number is still taken. */
+static bool await_group(pid_t child, uint32_t limit_ms)
 {
+    enum { NS_PER_MS = 1000000, POLLING_MS = 2 /* where Linux gives no descriptor to wait on */ };
+    struct pollfd end = {.fd = (int)syscall(SYS_pidfd_open, child, 0), .events = POLLIN};
+    uint64_t deadline = hyrt_now() + (uint64_t)limit_ms * NS_PER_MS;
+    siginfo_t ending = {0};
+    bool is_ours; /* the host may reap it first */
+    while ((is_ours = waitid(P_PID, (id_t)child, &ending, WEXITED | WNOHANG | WNOWAIT) == 0) &&
+           !ending.si_pid) {
+        uint64_t now = hyrt_now();
+        if (now >= deadline)
+            break;
+        (void)poll(&end, 1, end.fd < 0 ? POLLING_MS : (int)divide_up(deadline - now, NS_PER_MS));
+    }
+    if (is_ours)
+        kill(-child, SIGKILL);
+    if (end.fd >= 0)
+        close(end.fd);
+    return !is_ours || ending.si_pid;
+}
+
+/* In the words of LLVM, and of the C++ library. */
+static void note_memory_limit(struct text *log)
+{
+    if (strstr(text_string(log), "LLVM ERROR: out of memory") || strstr(text_string(log), "std::bad_alloc"))
+        text_printf(log, "note: the compiler ran out of memory; its limit is %d GiB\n", COMPILER_MEMORY_GIB);
+}
+
+static enum hyrt_status collect(pid_t child, uint32_t limit_ms, const int fds[FD_COUNT],
+                                struct hlc_result *result)
+{
+    bool is_in_time = await_group(child, limit_ms);
     int ending = 0;
     pid_t waited;
     while ((waited = waitpid(child, &ending, 0)) < 0 && errno == EINTR)
@@ -159,6 +197,14 @@ static enum hyrt_status collect(pid_t child, const int fds[FD_COUNT], struct hlc
     if (result->brig.failed || result->log.failed || result->includes.failed)
         return HYRT_NO_MEMORY;
 
+    if (!is_in_time) {
+        text_printf(
+            &result->log,
+            "error: the compiler (halyard-hlc) was stopped at its time limit of %u ms (" TIME_LIMIT_SETTING
+            ")\n",
+            limit_ms);
+        return HYRT_BAD_SOURCE;
+    }
     if (WIFSIGNALED(ending)) {
         text_printf(&result->log, "error: the compiler (halyard-hlc) crashed: %s\n",
                     strsignal(WTERMSIG(ending)));
@@ -176,9 +222,26 @@ static enum hyrt_status collect(pid_t child, const int fds[FD_COUNT], struct hlc
     return HYRT_NO_COMPILER;
 }
 
+/* 0 after an error. */
+static uint32_t time_limit_ms(struct text *log)
+{
+    const char *setting = secure_getenv(TIME_LIMIT_SETTING), *rest = setting;
+    if (!setting || !*setting)
+        return USUAL_TIME_LIMIT_MS;
+    uint32_t limit = parse_count(&rest, LONGEST_TIME_LIMIT_MS);
+    if (limit && !*rest)
+        return limit;
+    text_printf(log, "error: " TIME_LIMIT_SETTING " is '%s', but must be a number from 1 to %d\n", setting,
+                LONGEST_TIME_LIMIT_MS);
+    return 0;
+}
+
 enum hyrt_status hlc_run(const struct hyrt_source *source, const struct text *options,
                          struct hlc_result *result)
 {
+    uint32_t limit_ms = time_limit_ms(&result->log);
+    if (!limit_ms)
+        return HYRT_NO_COMPILER;
     char path[sizeof folder + sizeof "/halyard-hlc"];
     snprintf(path, sizeof path, "%s/halyard-hlc", folder);
     int fds[FD_COUNT] = {-1, -1, -1, -1};
@@ -194,7 +257,9 @@ enum hyrt_status hlc_run(const struct hyrt_source *source, const struct text *op
     else if (error)
         text_printf(&result->log, "error: cannot start the compiler (%s): %s\n", path, strerror(error));
     else
-        status = collect(child, fds, result);
+        status = collect(child, limit_ms, fds, result);
+    if (status)
+        note_memory_limit(&result->log);
     for (int i = 0; i < FD_COUNT; i++)
         if (fds[i] >= 0)
             close(fds[i]);

@@ -62,12 +62,6 @@ static hy_module load_source(struct call call, struct hyrt_source source)
     return module;
 }
 
-static bool is_source_path(const char *path)
-{
-    const char *extension = strrchr(path, '.');
-    return extension && (strcmp(extension, ".cl") == 0 || strcmp(extension, ".clcpp") == 0);
-}
-
 /* HY_BESIDE gives "folder/file.c", the mark and "name"; this makes that "folder/name". */
 static void resolve_path(const char *path, struct text *resolved)
 {
@@ -82,10 +76,10 @@ static void resolve_path(const char *path, struct text *resolved)
 
 static hy_module load_file(struct call call, const char *path, const char *options, struct text *contents)
 {
-    int error = file_read(path, contents);
+    const char *problem = file_read_program(path, contents);
     const char *bytes = text_string(contents);
-    if (error)
-        call_fail(call, HY_NO_FILE, "cannot read %s: %s", path, strerror(error));
+    if (problem)
+        call_fail(call, HY_NO_FILE, "cannot read %s: %s", path, problem);
     else if (is_source_path(path))
         return load_source(
             call,

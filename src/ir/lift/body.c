@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_INSTRUCTIONS = 1 << 22 };
+enum { MAX_OPERATIONS = 1 << 22 };
 
 static uint32_t block_of_label(struct lifter *l, const void *label)
 {
@@ -112,9 +112,8 @@ static void lift_instruction(struct lifter *l, const BrigInstBase *inst)
     if (part == COUNT_OF(parts))
         lift_unsupported(l, "this instruction is");
     l->hints = 0;
-    if (l->b.fn->insts.count > MAX_INSTRUCTIONS || l->kernel->locs.count > MAX_INSTRUCTIONS)
-        lift_error(l, "with its calls inlined, kernel '%s' is past the limit of %d operations",
-                   l->kernel->name, MAX_INSTRUCTIONS);
+    if (l->b.fn->insts.count > MAX_OPERATIONS || l->b.fn->blocks.count > MAX_OPERATIONS)
+        lift_past_limit(l, MAX_OPERATIONS, "operations");
 }
 
 bool follows_our_abi(struct lifter *l, const struct brig_module *module)
@@ -183,6 +182,8 @@ void lift_body(struct lifter *l, struct frame *frame)
     if (frame->header->machineModel != BRIG_MACHINE_LARGE)
         lift_error(l, "cannot finalize kernel '%s': the small machine model is not supported",
                    l->kernel->name);
+    if (!caller)
+        check_growth(l);
 
     BRIG_FOR_EACH (entry, frame->module, frame->code->firstCodeBlockEntry, frame->code->nextModuleEntry) {
         if (l->failed)

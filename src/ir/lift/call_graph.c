@@ -1,8 +1,9 @@
-/* Which functions are recursive: Tarjan's strongly connected components, found as calls are met. */
+/* Which functions are recursive: Tarjan's strongly connected components, found as calls are met.
+ * And how large inlining makes each, which may be exponential in the size of the module. */
 #include "hsail/symbol.h"
 #include "ir/lift/calls.h"
 
-enum { MAX_SEARCH_DEPTH = 2048 };
+enum { MAX_SEARCH_DEPTH = 2048, MAX_STATEMENTS = 1 << 22, MAX_INLINED_CALLS = 1 << 16 };
 
 struct node {
     struct function_facts facts;
@@ -51,12 +52,23 @@ function_vec callees_of(struct lifter *l, const struct brig_module *module, cons
     return callees;
 }
 
+static void grow(struct growth *growth, struct growth more)
+{
+    growth->statements += MIN(more.statements, UINT32_MAX - growth->statements);
+    growth->calls += MIN(more.calls, UINT32_MAX - growth->calls);
+}
+
+/* A call that enters the component gets a copy of all its members. */
 static void close_component(struct call_graph *graph, uint32_t root, bool calls_itself)
 {
+    struct growth *whole = &graph->nodes.items[root].facts.growth;
+    for (const uint32_t *member = &VEC_LAST(graph->open); *member != root; member--)
+        grow(whole, graph->nodes.items[*member].facts.growth);
     bool is_cycle = calls_itself || VEC_LAST(graph->open) != root;
     while (graph->nodes.items[root].is_open) {
         struct node *member = &graph->nodes.items[VEC_POP(graph->open)];
         member->is_open = false;
+        member->facts.growth = *whole;
         member->facts.cycle = is_cycle ? 1 + root : 0;
     }
 }
@@ -77,6 +89,7 @@ static uint32_t visit(struct lifter *l, struct hsail_definition function, unsign
     bool calls_itself = false;
     BRIG_FOR_EACH (entry, function.module, code->firstCodeBlockEntry, code->nextModuleEntry) {
         const BrigInstBase *inst = (const BrigInstBase *)entry;
+        grow(&graph->nodes.items[self].facts.growth, (struct growth){.statements = 1});
         if (!brig_is_instruction(entry) || l->failed)
             continue;
         graph->nodes.items[self].facts.has_alloca |= inst->opcode == BRIG_OPCODE_ALLOCA;
@@ -89,8 +102,11 @@ static uint32_t visit(struct lifter *l, struct hsail_definition function, unsign
             uint32_t other = visit(l, *callee, depth + 1);
             struct node *nodes = graph->nodes.items;
             calls_itself |= other == self;
+            grow(&nodes[self].facts.growth, (struct growth){.calls = 1});
             if (nodes[other].is_open)
                 nodes[self].lowest = MIN(nodes[self].lowest, nodes[other].lowest);
+            else
+                grow(&nodes[self].facts.growth, nodes[other].facts.growth);
         }
     }
     if (graph->nodes.items[self].lowest == self)
@@ -104,4 +120,14 @@ struct function_facts facts_of(struct lifter *l, struct hsail_definition functio
         l->call_graph = ARENA_NEW(l->arena, struct call_graph);
     uint32_t node = visit(l, function, 0);
     return l->call_graph->nodes.items[node].facts;
+}
+
+void check_growth(struct lifter *l)
+{
+    struct hsail_definition kernel = {.module = l->source->module, .entry = &l->source->entry->base};
+    struct growth growth = facts_of(l, kernel).growth;
+    if (growth.calls > MAX_INLINED_CALLS)
+        lift_past_limit(l, MAX_INLINED_CALLS, "calls");
+    else if (growth.statements > MAX_STATEMENTS)
+        lift_past_limit(l, MAX_STATEMENTS, "statements");
 }

@@ -8,7 +8,13 @@
 
 typedef VEC(struct hsail_definition) function_vec;
 
+/* What one copy of a function comes to, with those that it calls. The counts stop at UINT32_MAX. */
+struct growth {
+    uint32_t statements, calls;
+};
+
 struct function_facts {
+    struct growth growth;
     uint32_t cycle; /* the same for all functions that reach each other; 0 if it is not recursive */
     bool has_alloca;
 };
@@ -47,6 +53,9 @@ struct recursion {
  * icall, if that indirect function has another signature. */
 function_vec callees_of(struct lifter *l, const struct brig_module *module, const BrigInstBase *call);
 struct function_facts facts_of(struct lifter *l, struct hsail_definition function);
+
+/* Refuses a kernel that inlining would make too large, before any of that work is done. */
+void check_growth(struct lifter *l);
 
 /* stack.c */
 void call_through_stack(struct lifter *l, struct hsail_definition callee, uint32_t cycle,

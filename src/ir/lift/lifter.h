@@ -74,6 +74,7 @@ struct pair {
 /* operand.c */
 uint32_t *entry_map_at(struct arena *arena, struct entry_map *map, const void *entry);
 void lift_error(struct lifter *l, const char *format, ...) PRINTF_LIKE(2, 3);
+void lift_past_limit(struct lifter *l, int limit, const char *things);
 void lift_unsupported(struct lifter *l, const char *what);
 uint32_t new_variables(struct lifter *l, uint32_t count);
 ir_type register_type(BrigType16_t type);

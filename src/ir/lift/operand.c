@@ -44,6 +44,12 @@ void lift_error(struct lifter *l, const char *format, ...)
     l->failed = true;
 }
 
+void lift_past_limit(struct lifter *l, int limit, const char *things)
+{
+    lift_error(l, "with its calls inlined, kernel '%s' is past the limit of %d %s", l->kernel->name, limit,
+               things);
+}
+
 void lift_unsupported(struct lifter *l, const char *what)
 {
     lift_error(l, "cannot finalize '%s' in kernel '%s': %s not supported", hsail_opcode_name(l->inst->opcode),

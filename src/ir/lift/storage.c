@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_SEGMENT_SIZE = 1 << 24, MAX_CELLS = 4096 };
+enum { MAX_SEGMENT_SIZE = 1 << 24, MAX_CELLS = 4096, MAX_CELLS_IN_ALL = 1 << 22 };
 
 static bool is_per_item(const BrigDirectiveVariable *variable)
 {
@@ -36,7 +36,7 @@ static uint32_t add_object(struct lifter *l, struct hsail_definition definition,
     if (object.space == IR_SPACE_GROUP)
         object.offset = reserve(l, &l->kernel->group_size, &object, storage.alignment);
     if (l->storage.count > UINT16_MAX)
-        lift_error(l, "kernel '%s' is past the limit of %d variables", l->kernel->name, UINT16_MAX);
+        lift_past_limit(l, UINT16_MAX, "variables");
     VEC_PUSH(l->arena, l->kernel->objects, object);
     VEC_PUSH(l->arena, l->storage, storage);
     return l->storage.count - 1;
@@ -211,7 +211,8 @@ void place_private_objects(struct lifter *l)
         struct ir_object *object = &l->kernel->objects.items[i];
         const struct storage *storage = &l->storage.items[i];
         /* A recursive call restores variables, which would undo what the callee did to a shared object. */
-        bool needs_memory = storage->needs_memory || (storage->is_shared && l->recursions.count);
+        bool needs_memory = storage->needs_memory || (storage->is_shared && l->recursions.count) ||
+                            (storage->cell_size && l->variable_count > MAX_CELLS_IN_ALL);
         if (object->space == IR_SPACE_PRIVATE && needs_memory && !storage->reference) {
             place_in_memory(l, object, storage);
         } else if (object->space == IR_SPACE_PRIVATE && storage->cell_size) {

@@ -39,6 +39,6 @@ void find_source(const struct hsail_program *program, const char *name, struct t
             strcmp(text_string(&kept->name), name) == 0)
             text_append(text, kept->text.chars, kept->text.length);
     pthread_mutex_unlock(&sources.lock);
-    if (!text->length && file_read(name, text) != 0)
+    if (!text->length && !file_read_to_quote(name, text))
         text_free(text);
 }
