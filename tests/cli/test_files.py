@@ -57,6 +57,10 @@ class Sources(CommandTest):
                     self.copies(path)
                     self.launch(path, "--check", grid=10, status=1, says=f"{path}:")
 
+    def test_a_zero_byte_in_hsail_has_its_line(self):
+        Path("k.hsail").write_text(COPY.replace(";", ";\n\0", 1).lstrip())
+        self.launch("k.hsail", status=1, says="k.hsail:2:1: error: stray byte 0x00")
+
     def test_utf16_is_named(self):
         for extension, text in TEXTS.items():
             for encoding, mark in ("utf-16-le", codecs.BOM_UTF16_LE), ("utf-16-be", codecs.BOM_UTF16_BE):
