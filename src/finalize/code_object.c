@@ -234,7 +234,8 @@ bool code_object_open(struct arena *arena, const char *name, const void *bytes, 
         return read_object(&(struct reader){arena, name, bytes, (const char *)bytes + size, diag}, object);
     /* Text starts with no zero bytes but in UTF-16, so what does is better explained as damaged BRIG. */
     if ((size >= sizeof brig_magic && memcmp(bytes, brig_magic, sizeof brig_magic) == 0) ||
-        (size && memchr(bytes, 0, MIN(size, offsetof(BrigModuleHeader, byteCount))) && !looks_like_utf16(bytes, size)))
+        (size && memchr(bytes, 0, MIN(size, offsetof(BrigModuleHeader, byteCount))) &&
+         !looks_like_utf16(bytes, size)))
         return wrap(arena, brig_open(arena, name, bytes, size, diag), object);
     return wrap(arena, hsail_assemble(arena, name, arena_string(arena, bytes, size), size, diag), object);
 }

@@ -9,6 +9,7 @@ enum {
     MAX_FLAT_WEIGHT = 10, /* an arm this light runs without a test for idle lanes */
     MEMORY_WEIGHT = 3,
     HEAVY = 100,
+    MAX_RARE_VERSIONS = 4, /* nested constructs that get a second copy, if the innermost has a rare arm */
 };
 
 struct arm {
@@ -136,7 +137,7 @@ void widen_if(struct widener *w, uint32_t head)
     remark_on_control(w, first->condition, SIMT_BRANCH);
     ir_ref all_take_first = ir_bool(w->b, false);
     bool is_masked = diverges || (w->region && chooses_only_scalars(w, arms, result));
-    if (!is_masked || has_rare_arm ||
+    if (!is_masked || (has_rare_arm && w->versions < MAX_RARE_VERSIONS) ||
         (first->weight > MAX_FLAT_WEIGHT && deserves_full_path(w, first->condition)))
         all_take_first = surely(w, first->condition, !first->edge);
 

@@ -240,6 +240,15 @@ class Checked(CommandTest):
         self.launch(0, "", HALYARD_TIME_LIMIT_MS="3600000")
         np.testing.assert_array_equal(np.load("a.npy"), np.cumsum(np.arange(64)))
 
+    def test_many_reads_may_decide_when_a_loop_ends(self):
+        """A failure of each ends the work-item, so their checks nest; the code must not double with each."""
+        reads = " + ".join(f"b[(j + {k}) % 64]" for k in range(40))
+        write_kernels([f"int j = i; do {{ j += {reads}; barrier(1); }} while (j < 50); a[i] = j;"])
+        self.launch(0, "")
+        expected = np.load("a.npy")
+        self.launch(0, HALYARD_WIDTH="16x1")
+        np.testing.assert_array_equal(np.load("a.npy"), expected)
+
     def test_repeats_are_folded(self):
         write_kernels(["for (int j = 0; j < n; j++) atomic_inc(a + n + j);"])
         report = self.launch(0, status=1, says=["and 4095 more like it", "failed its checks"]).stderr
