@@ -67,6 +67,7 @@ test-gpu: $(if $(wildcard $(GPU_BUILD)/kernels),$(if $(wildcard $(BUILD)/bin/hal
 	@$(GPU_BUILD)/runner/bench/gpu_yardstick $(GPU_FLAGS) $(GPU_BUILD)/kernels $(gpu_kernels)
 
 bench: all
+	@scripts/setup bench
 	@cmake --build $(BUILD) --target yardstick twins finalizer
 	@$(BUILD)/bench/twins && echo
 	@$(BUILD)/bench/finalizer bench/kernels/*.cl && echo

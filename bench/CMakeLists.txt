@@ -1,3 +1,6 @@
+include(small_cases.cmake)
+set(HALYARD_SMALL_CASES ${small_cases} PARENT_SCOPE)
+
 # The tests share the cases, their inputs and the comparison of results.
 add_library(yardstick_case STATIC EXCLUDE_FROM_ALL case.c support.c)
 target_include_directories(yardstick_case PUBLIC .)

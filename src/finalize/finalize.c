@@ -15,7 +15,8 @@ static const struct cpu_description descriptions[CPU_TARGET_COUNT] = {
 };
 
 struct ir_func *finalize_lift_for_cpu(struct arena *arena, const struct hsail_program *program,
-                                      const struct hsail_kernel *kernel, unsigned checks, struct diag *diag)
+                                      const struct hsail_kernel *kernel, struct check_request checks,
+                                      struct diag *diag)
 {
     return ir_lift(arena, program, kernel, (struct lift_options){.keeps_packed = true, .checks = checks},
                    diag);
@@ -47,7 +48,7 @@ static void measure(const struct ir_func *fn, struct kernel_survey *survey)
 bool finalize_survey(struct arena *arena, const struct hsail_program *program,
                      const struct hsail_kernel *kernel, struct kernel_survey *survey, struct diag *diag)
 {
-    const struct ir_func *fn = finalize_lift_for_cpu(arena, program, kernel, 0, diag);
+    const struct ir_func *fn = finalize_lift_for_cpu(arena, program, kernel, (struct check_request){0}, diag);
     if (fn)
         measure(fn, survey);
     return fn != NULL;

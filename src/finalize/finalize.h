@@ -3,6 +3,7 @@
 #pragma once
 
 #include "finalize/demands.h"
+#include "ir/check.h"
 #include "ir/guard.h"
 #include "simt/simt.h"
 
@@ -69,7 +70,7 @@ struct finalize_options {
     bool verify;                    /* check the IR after each stage, and the register assignment */
     struct text *dump;              /* if not NULL, gets the IR after each stage */
     struct finalize_report *report; /* if not NULL, is filled in */
-    unsigned checks;                /* see ir/check.h */
+    struct check_request checks;
 };
 
 /* A simt_entry. A thread's frame needs frame_below bytes before it, and after it frame_above bytes
@@ -86,4 +87,5 @@ bool finalize_cpu(struct arena *arena, const struct hsail_program *program, cons
 
 /* The first stage of finalize_cpu. */
 struct ir_func *finalize_lift_for_cpu(struct arena *arena, const struct hsail_program *program,
-                                      const struct hsail_kernel *kernel, unsigned checks, struct diag *diag);
+                                      const struct hsail_kernel *kernel, struct check_request checks,
+                                      struct diag *diag);

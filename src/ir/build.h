@@ -52,6 +52,11 @@ ir_ref ir_not(struct ir_builder *b, ir_ref x);
 ir_ref ir_get(struct ir_builder *b, uint32_t variable, ir_type type);
 void ir_set(struct ir_builder *b, uint32_t variable, ir_ref value);
 
+/* For a literal builder: goes on in a block that runs if the condition holds, until ir_rejoin with the
+ * result. */
+uint32_t ir_only_if(struct ir_builder *b, ir_ref condition);
+void ir_rejoin(struct ir_builder *b, uint32_t join);
+
 /* Also chooses between booleans. */
 ir_ref ir_select(struct ir_builder *b, ir_ref condition, ir_ref if_true, ir_ref if_false);
 

@@ -8,6 +8,7 @@
 
 #include "hsail/abi.h"
 #include "ir/ir.h"
+#include "ir/launch.h"
 
 enum {
     IR_CHECK_BOUNDS = 1 << 0, /* and barriers */
@@ -42,6 +43,7 @@ enum { CHECK_ANY_GLOBAL, CHECK_ANY_GROUP, CHECK_ANY_PRIVATE, CHECK_DEFAULTS };
 /* Each granule of memory has three cells, each 0 or the tag of an access: the last write, the last read, and
  * a read by another work-item. A tag has the work-item's number in its high word. */
 enum { CELL_WRITE, CELL_READ, CELL_OTHER_READ, CELL_COUNT };
+enum { CELL_SIZE = sizeof(uint64_t) };
 enum {
     TAG_SITE_MASK = 0x7fff /* 1 + its number */,
     TAG_IS_ATOMIC = 0x8000,
@@ -55,6 +57,7 @@ enum check_kind { CHECK_ACCESS, CHECK_RACE, CHECK_UNSET, CHECK_BARRIER };
 
 struct check_site {
     uint32_t loc, bounds;
+    ir_ref failure; /* an instruction that runs when it fails */
     uint8_t kind, size, alignment;
     bool writes;
 };
@@ -85,7 +88,21 @@ struct ir_anchor {
     uint32_t object;
 };
 
-/* Adds what `wanted` names to a function that has been surveyed, and with bounds sets its kernel's `checks`.
- */
-void ir_add_checks(struct ir_func *fn, unsigned wanted, const struct kernel_abi *abi,
+/* A set of bounds has a bit for each of the first 64. */
+static inline uint64_t check_bounds_bit(uint32_t bounds)
+{
+    return bounds < 64 ? UINT64_C(1) << bounds : 0;
+}
+
+struct check_request {
+    unsigned kinds;       /* IR_CHECK_BOUNDS and the others */
+    uint64_t safe_bounds; /* the set that the launch is known to keep to; the sites are the same with any */
+};
+
+/* Adds the checks to a function that has been surveyed, and with bounds sets its kernel's `checks`. */
+void ir_add_checks(struct ir_func *fn, struct check_request request, const struct kernel_abi *abi,
                    const struct ir_anchor *anchors, uint32_t anchor_count);
+
+/* The set of bounds that a launch might not keep to. `checked` was made with none taken as safe, and the
+ * launch has its longer kernarg segment. */
+uint64_t ir_doubted_bounds(struct arena *arena, const struct ir_func *checked, const struct launch *launch);

@@ -89,6 +89,9 @@ enum { IR_INVARIANT = 1 << 2 };
 /* A hint of ATOMIC: its block hardly ever runs. */
 enum { IR_IS_RARE = 1 << 3 };
 
+/* A promise of a volatile LOAD: a group's wavefronts may take it as uniform, although it can change. */
+enum { IR_AS_IF_UNIFORM = 1 << 4 };
+
 /* What QUERY asks. Those that come in threes are followed by their y and z. Addresses are i64, the
  * rest i32 unless noted. */
 enum ir_query {
@@ -113,6 +116,7 @@ enum ir_query {
     IR_Q_GROUP_BASE,   /* the flat address of this group's segment */
     IR_Q_PRIVATE_BASE, /* and of this work-item's */
     IR_Q_FAULT,        /* the address of the launch's `fault` */
+    IR_Q_MAY_PART,     /* 0 only if a group's work-items surely reach the same barriers */
     /* SIMT lowering's own; the last two take the place of the ids. */
     IR_Q_IDLE_FLAG,    /* the launch's */
     IR_Q_SCRATCH_WORD, /* the address of two i32 that the group shares */

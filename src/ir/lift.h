@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hsail/program.h"
-#include "ir/ir.h"
+#include "ir/check.h"
 
 enum { IR_MIN_WAVE_SIZE = 8, IR_DEFAULT_WAVE_SIZE = 16, IR_MAX_WAVE_SIZE = 64 };
 
@@ -11,7 +11,7 @@ struct lift_options {
     unsigned wave_size;    /* for a kernel that requires none; 0 for IR_DEFAULT_WAVE_SIZE */
     bool schedules_itself; /* its wavefronts make progress side by side, so one that polls need not yield */
     bool keeps_packed;     /* it has BYTES and SHORTS */
-    unsigned checks;       /* IR_CHECK_BOUNDS and the others of ir/check.h */
+    struct check_request checks;
 };
 
 /* One work-item's program, with calls inlined, each opcode expanded into core operations and nothing

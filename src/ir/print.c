@@ -53,7 +53,7 @@ static void print_query(struct text *out, unsigned query)
         [IR_Q_GROUP_BASE] = "group_base",     [IR_Q_PRIVATE_BASE] = "private_base",
         [IR_Q_SCRATCH_WORD] = "scratch_word", [IR_Q_SLICE_LANE] = "slice_lane",
         [IR_Q_SLICE_ORIGIN] = "slice_origin", [IR_Q_FAULT] = "fault",
-        [IR_Q_IDLE_FLAG] = "idle_flag",
+        [IR_Q_IDLE_FLAG] = "idle_flag",       [IR_Q_MAY_PART] = "may_part",
     };
     if (query < IR_Q_DIMENSIONS)
         text_printf(out, " %s.%c", names[query - query % 3], "xyz"[query % 3]);

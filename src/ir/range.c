@@ -69,7 +69,10 @@ static struct ir_range range_of_bitwise(const struct ir_inst *inst, struct ir_ra
         range =
             (struct ir_range){0, MIN(x.low >= 0 ? x.high : INT64_MAX, y.low >= 0 ? y.high : INT64_MAX), 0};
     else if (x.low >= 0 && y.low >= 0)
-        range = (struct ir_range){0, (int64_t)low_bits(log2_floor((uint64_t)(x.high | y.high | 1)) + 1), 0};
+        range = (struct ir_range){inst->op == OP_OR ? MAX(x.low, y.low) : 0,
+                                  (int64_t)MIN(low_bits(log2_floor((uint64_t)(x.high | y.high | 1)) + 1),
+                                               (uint64_t)x.high + (uint64_t)y.high),
+                                  0};
     range.zeros = inst->op == OP_AND ? MAX(x.zeros, y.zeros) : MIN(x.zeros, y.zeros);
     return range;
 }
@@ -115,7 +118,12 @@ static struct ir_range infer(const struct ir_builder *b, struct ir_inst *inst)
     case OP_MIN_S: return (struct ir_range){MIN(x.low, y.low), MIN(x.high, y.high), zeros};
     case OP_MAX_S: return (struct ir_range){MAX(x.low, y.low), MAX(x.high, y.high), zeros};
     case OP_MIN_U: return y.low >= 0 ? (struct ir_range){0, y.high, zeros} : full;
+    case OP_MAX_U:
+        return x.low >= 0 && y.low >= 0 ? (struct ir_range){MAX(x.low, y.low), MAX(x.high, y.high), zeros}
+                                        : full;
+    case OP_DIV_S:
     case OP_DIV_U: return x.low >= 0 && y.low > 0 ? (struct ir_range){0, x.high / y.low, 0} : full;
+    case OP_REM_S: return x.low >= 0 && y.low > 0 ? (struct ir_range){0, y.high - 1, 0} : full;
     case OP_REM_U: return y.low > 0 ? (struct ir_range){0, y.high - 1, 0} : full;
     case OP_POPCOUNT:
     case OP_CLZ:

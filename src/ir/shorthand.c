@@ -154,3 +154,17 @@ ir_ref ir_word(struct ir_builder *b, ir_ref x, unsigned which)
 {
     return ir_convert(b, OP_TRUNC, IR_I32, which ? ir_with_const(b, OP_SHR_U, x, 32) : x);
 }
+
+uint32_t ir_only_if(struct ir_builder *b, ir_ref condition)
+{
+    uint32_t then = ir_new_block(b->fn), join = ir_new_block(b->fn);
+    ir_branch(b->fn, b->block, condition, then, join);
+    b->block = then;
+    return join;
+}
+
+void ir_rejoin(struct ir_builder *b, uint32_t join)
+{
+    ir_jump(b->fn, b->block, join);
+    b->block = join;
+}

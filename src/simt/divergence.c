@@ -35,7 +35,7 @@ static unsigned of_inst(const struct plan *plan, const struct ir_inst *inst)
     case OP_LOAD:
     case OP_STORE:
         return ways | (inst->access.space == IR_SPACE_PRIVATE ? of_query(plan, IR_Q_PRIVATE_BASE) : 0) |
-               (inst->access.is_volatile ? BY_WAVE : 0);
+               (inst->access.is_volatile && !(inst->flags & IR_AS_IF_UNIFORM) ? BY_WAVE : 0);
     default: return ways;
     }
 }

@@ -125,6 +125,7 @@ static ir_ref answer(const struct plan *plan, struct ir_builder *b, unsigned que
     case IR_Q_GLOBAL_OFFSET: return global_offset(plan, b, d);
     case IR_Q_LANE_ID:
         return ir_with_const(b, OP_AND, along_row(plan, b, ir_i32(b, 0)), kernel->wave_size - 1);
+    case IR_Q_MAY_PART: return ir_i32(b, plan->is_coroutine);
     case IR_Q_PRIVATE_BYTES: return ir_i32(b, kernel->private_size);
     case IR_Q_CURRENT_SIZE: {
         if (plan->shape.extent[d])

@@ -61,7 +61,7 @@ set(prepare ${HALYARD_PYTHON} ${PROJECT_SOURCE_DIR}/bench/gpu/prepare.py $<TARGE
 set(prepared ${CMAKE_CURRENT_BINARY_DIR}/prepared)
 file(GLOB yardstick CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/kernels/*.cl)
 file(GLOB others CONFIGURE_DEPENDS ../cases/*.cl kernels/*.cl)
-list(TRANSFORM yardstick REPLACE ".*/" ${PROJECT_BINARY_DIR}/tests/opencl/small/ OUTPUT_VARIABLE small)
+list(TRANSFORM yardstick REPLACE ".*/" ${PROJECT_BINARY_DIR}/bench/small/kernels/ OUTPUT_VARIABLE small)
 set(check $<TARGET_FILE:gpu_yardstick> -d cuda -r interp -n 0 ${prepared} ${small} ${others})
 
 cuda_test(prepare QUICK COMMAND ${prepare} ${prepared} ${yardstick} ${others})

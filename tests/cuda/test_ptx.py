@@ -10,7 +10,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["BUILD"])
 PREPARED = BUILD / "tests/cuda/prepared"
-SMALL = BUILD / "tests/opencl/small"
+SMALL = BUILD / "bench/small/kernels"
 TESTS = Path(__file__).parents[1]
 
 

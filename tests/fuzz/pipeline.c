@@ -102,7 +102,7 @@ static bool finalize_for_cpu(struct job *job, unsigned target)
     struct finalize_report report = {0};
     struct finalize_options options = {.target = target, .verify = true, .dump = job->dump};
     options.report = one_in(dice, 4) ? &report : NULL;
-    options.checks = one_in(dice, 4) ? PICK(dice, checks) : 0;
+    options.checks.kinds = one_in(dice, 4) ? PICK(dice, checks) : 0;
     struct simt_width width = one_in(dice, 4) ? PICK(dice, widths) : (struct simt_width){0};
     options.shape = finalize_shape(&job->survey, &job->launch, width);
     unsigned edges = roll(dice, TILE_KINDS);

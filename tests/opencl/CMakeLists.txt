@@ -15,7 +15,7 @@ add_executable(sub_group_sizes sub_group_sizes.c)
 target_link_libraries(sub_group_sizes PRIVATE opencl_fixture)
 halyard_device_tests(opencl_sub_group_sizes VULKAN COMMAND $<TARGET_FILE:sub_group_sizes>)
 
-include(small_cases.cmake)
+set(small_cases ${HALYARD_SMALL_CASES})
 add_executable(yardstick_results yardstick_results.c)
 target_link_libraries(yardstick_results PRIVATE opencl_fixture yardstick_case)
 halyard_device_tests(opencl_yardstick DEVICES avx512 avx2 VULKAN COMMAND $<TARGET_FILE:yardstick_results> ${small_cases})

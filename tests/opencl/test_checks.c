@@ -49,6 +49,7 @@ static void a_write_into_the_next_buffer_does_not_happen(void **state)
         clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, SIZE}, NULL);
     cl_kernel kernel = new_fill(7);
     set_buffer(kernel, 0, half);
+    launch(kernel, COUNT, 0); /* whose code needs no tests */
     expect_report(kernel, COUNT + 1, "at offset 256 of argument 'p', which has 256 bytes");
     read_buffer(whole, sizeof values, values);
     assert_int_equal(values[COUNT - 1], 7);

@@ -1,4 +1,4 @@
-add_library(kernel_runner STATIC gpu_runner.c runner.c)
+add_library(kernel_runner STATIC foresight.c gpu_runner.c runner.c)
 target_include_directories(kernel_runner PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(kernel_runner PUBLIC hy_device hy_finalize)
 

@@ -1,6 +1,7 @@
 #include "runner.h"
 
 #include "device/interp/interp.h"
+#include "foresight.h"
 #include "ir/lift.h"
 
 #include <stdio.h>
@@ -78,17 +79,22 @@ struct fenced_memory runner_complete_launch(const struct runner *runner, struct 
 
 bool runner_interpret(const struct runner *runner, struct launch launch)
 {
-    const struct ir_func *fn = ir_lift(runner->arena, runner->program, runner->program->kernels,
-                                       (struct lift_options){.wave_size = runner->wave_size}, runner->diag);
+    struct ir_func *fn = ir_lift(runner->arena, runner->program, runner->program->kernels,
+                                 (struct lift_options){.wave_size = runner->wave_size}, runner->diag);
     if (!fn)
         return false;
     struct fenced_memory data = runner_complete_launch(runner, &launch);
     uint64_t count = (uint64_t)launch.group_count[0] * launch.group_count[1] * launch.group_count[2];
     uint64_t first = runner->first_item / launch.group[0];
+    uint32_t surprise = 0;
+    if (runner->tests_foresight)
+        watch_for_surprises(fn, &launch, &surprise);
     bool has_run = interp_run_groups(fn, &launch, 0, first, count - first);
     if (runner->fault)
         *runner->fault = launch.fault;
     fenced_unmap(data);
+    if (surprise)
+        return diag_error(runner->diag, NO_LOC, "value %d was not foreseen", (int)surprise);
     return has_run || diag_error(runner->diag, NO_LOC, "the interpreter ran out of memory");
 }
 

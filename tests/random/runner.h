@@ -7,10 +7,11 @@
 struct runner {
     struct arena *arena;
     struct diag *diag;
-    struct text *dump;   /* if not NULL, gets the IR after each stage */
-    uint32_t first_item; /* in a grid of one dimension, those before it need not run */
-    uint64_t *fault;     /* if not NULL, gets the launch's */
-    unsigned wave_size;  /* on the interpreter and on a GPU; 0 for the default */
+    struct text *dump;    /* if not NULL, gets the IR after each stage */
+    uint32_t first_item;  /* in a grid of one dimension, those before it need not run */
+    uint64_t *fault;      /* if not NULL, gets the launch's */
+    unsigned wave_size;   /* on the interpreter and on a GPU; 0 for the default */
+    bool tests_foresight; /* the interpreter also fails if ir_foresee was wrong */
     const char *text;
     const struct hsail_program *program;
     struct kernel_survey survey;

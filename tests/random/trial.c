@@ -201,6 +201,7 @@ static enum verdict judge(struct session *s)
 
     *kernel = generate_kernel(&s->arena, trial->seed, trial->dropped, gpu_is_named());
     runner.wave_size = gpu_is_named() ? gpu_wave_size(trial->seed) : 0;
+    runner.tests_foresight = trial->seed % 4 == 0; /* it makes the interpreter several times slower */
     s->outcome->stage = STAGE_BUILD;
     if (!runner_build(&runner, trial->text ? trial->text : kernel->text))
         return VERDICT_REFUSED;

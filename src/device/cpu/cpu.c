@@ -1,4 +1,5 @@
 /* The CPU device. The grid is cut into tiles, numbered with x varying fastest; each is a piece of the job. */
+#include "device/cpu/doubts.h"
 #include "device/cpu/frame.h"
 #include "device/cpu/variant.h"
 #include "device/devices.h"
@@ -37,6 +38,7 @@ static const struct {
 struct cpu_kernel {
     struct variant_table variants;
     _Atomic uint64_t short_items; /* how many work-items would be short work, going by the last launch */
+    struct doubts doubts;
 };
 
 struct tiling {
@@ -45,6 +47,7 @@ struct tiling {
     uint32_t whole_count[3]; /* one less where the last tile is smaller */
     simt_entry *entries[TILE_KINDS];
     uint64_t frame_below, frame_above;
+    uint64_t safe_bounds;
     bool streams;
     struct trial *trial;                          /* of the code for whole tiles */
     simt_entry *contestants[1 + SIMT_MAX_RIVALS]; /* if it is under way */
@@ -143,7 +146,8 @@ static struct variant *use_variant(struct dispatch *dispatch, const struct simt_
 {
     struct cpu_kernel *kernel = dispatch->kernel->state;
     struct tiling *tiling = dispatch->state;
-    struct variant *variant = variant_get(&kernel->variants, dispatch, cpu.target, shape);
+    struct variant *variant =
+        variant_get(&kernel->variants, dispatch, cpu.target, shape, tiling->safe_bounds);
     if (variant) {
         tiling->streams |= variant->shape.streams;
         tiling->frame_below = MAX(tiling->frame_below, variant->frame_below);
@@ -191,11 +195,12 @@ static bool plan_tiles(struct dispatch *dispatch)
 {
     const struct launch *launch = &dispatch->launch;
     const struct kernel_survey *survey = &dispatch->kernel->survey;
+    struct cpu_kernel *kernel = dispatch->kernel->state;
     struct tiling *tiling = dispatch->state;
     struct simt_shape whole = finalize_shape(survey, launch, cpu.width);
 
     unsigned last_kind = 0;
-    *tiling = (struct tiling){.items = 1};
+    *tiling = (struct tiling){.items = 1, .safe_bounds = find_safe_bounds(&kernel->doubts, launch)};
     dispatch->job.count = 1;
     for (int d = 0; d < 3; d++) {
         bool has_edge = launch->grid[d] % whole.tile[d];
@@ -287,8 +292,10 @@ static bool load(struct kernel *kernel, struct diag *diag)
     struct hyrt_executable *executable = kernel->face.executable;
     if (!executable->checks)
         return true;
-    const struct ir_func *fn = finalize_lift_for_cpu(&executable->arena, executable->program, kernel->hsail,
-                                                     executable->checks, diag);
+    const struct ir_func *fn =
+        finalize_lift_for_cpu(&executable->arena, executable->program, kernel->hsail,
+                              (struct check_request){.kinds = executable->checks}, diag);
+    ((struct cpu_kernel *)kernel->state)->doubts.checked = fn;
     kernel->checked = fn ? fn->kernel : NULL;
     return fn != NULL;
 }

@@ -15,9 +15,9 @@ static bool same_shape(const struct simt_shape *a, const struct simt_shape *b)
     return memcmp(a, b, sizeof *a) == 0;
 }
 
-static struct variant *find(struct variant *chain, const struct simt_shape *shape)
+static struct variant *find(struct variant *chain, const struct simt_shape *shape, uint64_t safe_bounds)
 {
-    while (chain && !same_shape(&chain->shape, shape))
+    while (chain && !(same_shape(&chain->shape, shape) && chain->safe_bounds == safe_bounds))
         chain = chain->next;
     return chain;
 }
@@ -48,14 +48,15 @@ static void destroy(struct variant *variant)
     free(variant);
 }
 
-static struct variant *install(const struct cpu_code *code, const struct simt_shape *shape,
+static struct variant *install(const struct cpu_code *code, const struct finalize_options *options,
                                struct dispatch *dispatch)
 {
     void *pages = map_code(code, dispatch);
     struct variant *variant = pages ? malloc(sizeof *variant) : NULL;
     if (variant) {
         *variant = (struct variant){
-            .shape = *shape,
+            .shape = options->shape,
+            .safe_bounds = options->checks.safe_bounds,
             .entry = (simt_entry *)pages,
             .frame_below = code->frame_below,
             .frame_above = code->frame_above,
@@ -99,21 +100,24 @@ static void run_finalizer(void *context)
 }
 
 static struct variant *generate(struct dispatch *dispatch, enum cpu_target target,
-                                const struct simt_shape *shape)
+                                const struct simt_shape *shape, uint64_t safe_bounds)
 {
     struct generation work = {
         .dispatch = dispatch,
-        .options = {.target = target, .shape = *shape, .checks = dispatch->kernel->face.executable->checks}};
-    const struct cpu_code *saved = work.options.checks ? NULL : find_saved(dispatch->kernel, &work.options);
+        .options = {.target = target,
+                    .shape = *shape,
+                    .checks = {dispatch->kernel->face.executable->checks, safe_bounds}}};
+    const struct cpu_code *saved =
+        work.options.checks.kinds ? NULL : find_saved(dispatch->kernel, &work.options);
     if (saved)
-        return install(saved, shape, dispatch);
+        return install(saved, &work.options, dispatch);
 
     uint64_t start = hyrt_now(), traced = trace_start();
     float_mode host = float_mode_enter();
     if (!arena_try(&work.arena, run_finalizer, &work))
         dispatch->status = HYRT_NO_MEMORY;
     float_mode_leave(host);
-    struct variant *variant = dispatch->status ? NULL : install(&work.code, shape, dispatch);
+    struct variant *variant = dispatch->status ? NULL : install(&work.code, &work.options, dispatch);
     arena_free(&work.arena);
     uint64_t elapsed = hyrt_now() - start;
     dispatch->finalize_ns += elapsed;
@@ -124,17 +128,17 @@ static struct variant *generate(struct dispatch *dispatch, enum cpu_target targe
 }
 
 struct variant *variant_get(struct variant_table *table, struct dispatch *dispatch, enum cpu_target target,
-                            const struct simt_shape *shape)
+                            const struct simt_shape *shape, uint64_t safe_bounds)
 {
     unsigned hash = shape->tile[0] + 3U * shape->tile[1] + 5U * shape->tile[2] + 7U * shape->extent[0];
     struct variant *_Atomic *chain = &table->chains[hash % 251 % COUNT_OF(table->chains)];
-    struct variant *head = *chain, *variant = find(head, shape);
-    if (variant || !(variant = generate(dispatch, target, shape)))
+    struct variant *head = *chain, *variant = find(head, shape, safe_bounds);
+    if (variant || !(variant = generate(dispatch, target, shape, safe_bounds)))
         return variant;
 
     /* Two queues may generate the same variant at once; the loser's is dropped. */
     for (variant->next = head; !atomic_compare_exchange_strong(chain, &variant->next, variant);) {
-        struct variant *twin = find(variant->next, shape);
+        struct variant *twin = find(variant->next, shape, safe_bounds);
         if (twin) {
             destroy(variant);
             return twin;

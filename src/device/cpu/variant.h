@@ -6,6 +6,7 @@
 
 struct variant {
     struct simt_shape shape;
+    uint64_t safe_bounds; /* that it does not check */
     simt_entry *entry;
     uint64_t frame_below, frame_above;
     size_t code_size;
@@ -22,6 +23,6 @@ struct variant_table {
 
 /* The dispatch's kernel in this shape, generated if need be. NULL if the dispatch has failed. */
 struct variant *variant_get(struct variant_table *table, struct dispatch *dispatch, enum cpu_target target,
-                            const struct simt_shape *shape);
+                            const struct simt_shape *shape, uint64_t safe_bounds);
 
 void variant_table_free(struct variant_table *table);

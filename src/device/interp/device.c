@@ -16,9 +16,9 @@ static bool load(struct kernel *kernel, struct diag *diag)
 {
     struct hyrt_executable *executable = kernel->face.executable;
     struct interp_kernel *state = kernel->state;
-    struct lift_options options = {.checks = executable->checks};
+    struct lift_options options = {.checks.kinds = executable->checks};
     state->fn = ir_lift(&executable->arena, executable->program, kernel->hsail, options, diag);
-    if (state->fn && options.checks)
+    if (state->fn && executable->checks)
         kernel->checked = state->fn->kernel;
     return state->fn != NULL;
 }

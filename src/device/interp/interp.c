@@ -84,6 +84,7 @@ static uint64_t query(const struct machine *m, const struct item *item, unsigned
     case IR_Q_DATA_BASE: return (uintptr_t)launch->data;
     case IR_Q_GROUP_BASE: return (uintptr_t)m->group_memory;
     case IR_Q_PRIVATE_BASE: return (uintptr_t)item->private_memory;
+    case IR_Q_MAY_PART: return true;
     case IR_Q_FAULT: return (uintptr_t)&launch->fault;
     default: assert(!"not a work-item's query"); return 0;
     }

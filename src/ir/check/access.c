@@ -111,10 +111,10 @@ void guard_access(struct checker *c, ir_ref ref)
     struct ir_builder *b = &c->b;
     struct ir_func *fn = b->fn;
     struct ir_inst inst = *ir_at(fn, ref);
-    ir_ref address = ir_with_const(b, OP_ADD, inst.args[0], inst.imm), allowed,
-           results[2] = {IR_NONE, IR_NONE};
+    ir_ref address = ir_with_const(b, OP_ADD, inst.args[0], inst.imm), results[2] = {IR_NONE, IR_NONE};
     struct site site = describe_site(c, &inst, address);
-    allowed = is_allowed(c, &site, address);
+    bool is_safe = c->safe_bounds & check_bounds_bit(site.facts.bounds);
+    ir_ref allowed = is_safe ? ir_bool(b, true) : is_allowed(c, &site, address);
     uint32_t passes = ir_new_block(fn), fails = ir_new_block(fn), after = ir_new_block(fn);
     ir_branch(fn, b->block, allowed, passes, fails);
 

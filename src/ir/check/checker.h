@@ -21,6 +21,7 @@ static inline bool is_traced(uint32_t origin)
 struct checker {
     struct ir_builder b;
     struct ir_checks *checks;
+    uint64_t safe_bounds;
     const uint32_t *origins; /* by value */
     ir_ref *numbers;         /* by value whose origin varies: of its object, or 0 if that is unknown */
     ir_ref *constants;       /* by object: its number */
@@ -45,9 +46,7 @@ struct site {
 uint32_t *trace_origins(const struct ir_func *fn, const struct kernel_abi *abi,
                         const struct ir_anchor *anchors, uint32_t anchor_count);
 
-/* emit.c. `only_when` goes on in a block that runs if the condition holds, until `rejoin` with its result. */
-uint32_t only_when(struct ir_builder *b, ir_ref condition);
-void rejoin(struct ir_builder *b, uint32_t join);
+/* emit.c */
 ir_ref load_from(struct ir_builder *b, enum ir_space space, ir_type type, ir_ref address, uint64_t offset);
 void store_to(struct ir_builder *b, enum ir_space space, ir_ref address, uint64_t offset, ir_ref value);
 ir_ref read_kernarg(struct ir_builder *b, ir_type type, uint64_t offset);

@@ -1,20 +1,6 @@
 /* The small pieces of code that every kind of check is made of. */
 #include "ir/check/checker.h"
 
-uint32_t only_when(struct ir_builder *b, ir_ref condition)
-{
-    uint32_t then = ir_new_block(b->fn), join = ir_new_block(b->fn);
-    ir_branch(b->fn, b->block, condition, then, join);
-    b->block = then;
-    return join;
-}
-
-void rejoin(struct ir_builder *b, uint32_t join)
-{
-    ir_jump(b->fn, b->block, join);
-    b->block = join;
-}
-
 static struct ir_inst access_of(enum ir_op op, enum ir_space space, ir_type type, ir_ref address,
                                 uint64_t offset)
 {
@@ -87,7 +73,8 @@ void record_failure(struct checker *c, uint32_t number, const struct site *site,
     count.flags = IR_IS_RARE;
     count.access.atomic = IR_ATOMIC_ADD;
     count.access.scope = IR_SCOPE_AGENT;
-    uint32_t join = only_when(b, ir_with_const(b, OP_EQ, ir_emit(b, count), 0));
+    ir_ref earlier = c->checks->sites.items[number].failure = ir_emit(b, count);
+    uint32_t join = ir_only_if(b, ir_with_const(b, OP_EQ, earlier, 0));
     store_to(b, IR_SPACE_GLOBAL, base, at + offsetof(struct check_record, work_item), c->work_item);
     store_to(b, IR_SPACE_GLOBAL, base, at + offsetof(struct check_record, offset),
              ir_convert(b, OP_SEXT, IR_I64, site->offset));
@@ -96,5 +83,5 @@ void record_failure(struct checker *c, uint32_t number, const struct site *site,
                  ir_convert(b, OP_ZEXT, IR_I64, site->bounds));
     if (other)
         store_to(b, IR_SPACE_GLOBAL, base, at + offsetof(struct check_record, other), other);
-    rejoin(b, join);
+    ir_rejoin(b, join);
 }

@@ -18,11 +18,13 @@ static uint32_t loc_at_end_of(const struct ir_func *fn, uint32_t number)
     return 0;
 }
 
+/* A fault never goes away, so a group's last wavefront sees it if any did, and may decide for them all. */
 static void look_at_fault(struct ir_builder *b, uint32_t goes_on)
 {
     struct ir_inst look = {
         .op = OP_LOAD,
         .type = IR_I32,
+        .flags = IR_AS_IF_UNIFORM,
         .args = {ir_query(b, IR_Q_FAULT)},
         .access = {.space = IR_SPACE_GLOBAL, .size = 4, .alignment = 4, .is_volatile = true}};
     ir_ref has_fault = ir_with_const(b, OP_NE, ir_emit(b, look), 0);
@@ -31,6 +33,7 @@ static void look_at_fault(struct ir_builder *b, uint32_t goes_on)
     b->block = stops;
     struct ir_inst tell = look;
     tell.op = OP_ATOMIC;
+    tell.flags = IR_IS_RARE;
     tell.args[1] = ir_i32(b, FAULT_TIME);
     tell.args[2] = ir_i32(b, (uint64_t)b->loc << FAULT_KIND_BITS | FAULT_TIME);
     tell.access.atomic = IR_ATOMIC_COMPARE_SWAP;

@@ -143,12 +143,13 @@ static void check_function(struct checker *c)
     ir_clean(fn);
 }
 
-void ir_add_checks(struct ir_func *fn, unsigned wanted, const struct kernel_abi *abi,
+void ir_add_checks(struct ir_func *fn, struct check_request request, const struct kernel_abi *abi,
                    const struct ir_anchor *anchors, uint32_t anchor_count)
 {
-    if (wanted & IR_CHECK_BOUNDS) {
+    if (request.kinds & IR_CHECK_BOUNDS) {
         struct checker c = {.b = {.fn = fn, .is_literal = true},
                             .checks = lay_out(fn, abi),
+                            .safe_bounds = request.safe_bounds,
                             .origins = trace_origins(fn, abi, anchors, anchor_count),
                             .numbers = ARENA_ARRAY(fn->arena, ir_ref, fn->insts.count),
                             .constants = ARENA_ARRAY(fn->arena, ir_ref, fn->kernel->objects.count),
@@ -158,11 +159,11 @@ void ir_add_checks(struct ir_func *fn, unsigned wanted, const struct kernel_abi 
                 c.has_barriers |= ir_at(fn, *ref)->op == OP_BARRIER;
         if (c.has_barriers)
             add_site(&c, (struct check_site){.kind = CHECK_BARRIER});
-        if (wanted & IR_CHECK_RACES)
+        if (request.kinds & IR_CHECK_RACES)
             plan_race_checks(&c);
         check_function(&c);
         fn->kernel->checks = c.checks;
     }
-    if (wanted & IR_CHECK_TIME)
+    if (request.kinds & IR_CHECK_TIME)
         make_loops_stoppable(fn);
 }

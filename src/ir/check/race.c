@@ -6,8 +6,6 @@
  */
 #include "ir/check/checker.h"
 
-enum { CELL_SIZE = sizeof(uint64_t) };
-
 /* ---- Which kernels, and how finely ---- */
 
 /* Those of a barrier lie on either side of it. */
@@ -94,9 +92,9 @@ void clear_group_shadow(struct checker *c)
            *inputs = ARENA_ARRAY(fn->arena, ir_ref, 2);
     inputs[0] = ir_with_const(b, OP_MUL, c->local_id, CELL_SIZE);
     uint32_t header = ir_new_block(fn);
-    rejoin(b, header);
+    ir_rejoin(b, header);
     ir_ref at = ir_append(fn, header, (struct ir_inst){.op = OP_PHI, .type = IR_I32, .inputs = inputs});
-    uint32_t done = only_when(b, ir_binary(b, OP_LT_U, at, size));
+    uint32_t done = ir_only_if(b, ir_binary(b, OP_LT_U, at, size));
     store_to(b, IR_SPACE_GROUP, ir_binary(b, OP_ADD, c->scratch, at), 0, ir_const(b, IR_I64, 0));
     inputs[1] = ir_binary(b, OP_ADD, at, step);
     ir_jump(fn, b->block, header);
@@ -162,9 +160,9 @@ static void note_read(struct watch *w, uint64_t at)
     ir_ref earlier = read_cell(w, CELL_READ, at);
     store_to(b, w->space, w->cells[CELL_READ], at, w->tag);
     ir_ref has_lost = ir_binary(b, OP_NE, read_cell(w, CELL_READ, at), w->tag);
-    uint32_t join = only_when(b, ir_binary(b, OP_OR, has_lost, is_concurrent(w, earlier)));
+    uint32_t join = ir_only_if(b, ir_binary(b, OP_OR, has_lost, is_concurrent(w, earlier)));
     store_to(b, w->space, w->cells[CELL_OTHER_READ], at, ir_select(b, has_lost, w->tag, earlier));
-    rejoin(b, join);
+    ir_rejoin(b, join);
 }
 
 static void note_write(struct watch *w, uint64_t at)
@@ -216,18 +214,18 @@ static void report(const struct watch *w, uint32_t number, bool may_be_unset)
 {
     struct checker *c = w->c;
     struct ir_builder *b = &c->b;
-    uint32_t join = only_when(b, ir_with_const(b, OP_NE, w->rival, 0));
+    uint32_t join = ir_only_if(b, ir_with_const(b, OP_NE, w->rival, 0));
     record_failure(c, number, w->site, w->rival);
-    rejoin(b, join);
+    ir_rejoin(b, join);
     if (!may_be_unset)
         return;
     struct check_site facts = w->site->facts;
     facts.kind = CHECK_UNSET;
     ir_ref is_local = ir_with_const(b, OP_EQ, read_bounds(c, w->site, offsetof(struct check_bounds, space)),
                                     IR_SPACE_GROUP);
-    join = only_when(b, both(b, is_local, w->is_unset));
+    join = ir_only_if(b, both(b, is_local, w->is_unset));
     record_failure(c, add_site(c, facts), w->site, IR_NONE);
-    rejoin(b, join);
+    ir_rejoin(b, join);
 }
 
 static void watch_load_or_atomic(struct watch *w, uint64_t cells_size)
@@ -271,14 +269,14 @@ ir_ref watch_access(struct checker *c, const struct site *site, ir_ref ref)
         ir_with_const(b, OP_NE, read_bounds(c, site, offsetof(struct check_bounds, plane)), 0);
     ir_ref result = is_store ? IR_NONE : ir_emit(b, access);
     if (is_store) {
-        uint32_t after = only_when(b, ir_not(b, has_shadow));
+        uint32_t after = ir_only_if(b, ir_not(b, has_shadow));
         ir_emit(b, access);
-        rejoin(b, after);
+        ir_rejoin(b, after);
     }
 
     struct check_site facts = site->facts;
     facts.kind = CHECK_RACE;
-    uint32_t number = add_site(c, facts), join = only_when(b, has_shadow);
+    uint32_t number = add_site(c, facts), join = ir_only_if(b, has_shadow);
     unsigned granule =
         access.access.space == IR_SPACE_GROUP ? c->checks->group_granule : c->checks->global_granule;
     uint64_t cells_size = (uint64_t)facts.size / granule * CELL_SIZE;
@@ -290,6 +288,6 @@ ir_ref watch_access(struct checker *c, const struct site *site, ir_ref ref)
     /* A write to one element of a vector loads the others and stores them back, set or not. */
     bool reads = access.op == OP_LOAD ? c->is_examined[ref] : access.type != IR_VOID;
     report(&w, number, reads && access.access.space != IR_SPACE_GLOBAL && !c->may_miss_writes);
-    rejoin(b, join);
+    ir_rejoin(b, join);
     return result;
 }

@@ -25,18 +25,10 @@ void jump_and_go_on_at(struct lifter *l, uint32_t target, uint32_t next)
     l->b.block = next;
 }
 
-uint32_t only_if(struct lifter *l, ir_ref condition)
-{
-    uint32_t then = ir_new_block(l->b.fn), join = ir_new_block(l->b.fn);
-    ir_branch(l->b.fn, l->b.block, condition, then, join);
-    l->b.block = then;
-    return join;
-}
-
 void fail_if(struct lifter *l, ir_ref condition, enum fault_kind kind, ir_ref detail)
 {
     struct ir_builder *b = &l->b;
-    uint32_t goes_on = only_if(l, condition);
+    uint32_t goes_on = ir_only_if(b, condition);
     ir_ref fault = ir_join_words(b, ir_i32(b, (uint64_t)b->loc << FAULT_KIND_BITS | kind), detail);
     struct ir_inst store = {.op = OP_ATOMIC, .args = {ir_query(b, IR_Q_FAULT), fault}};
     store.access = (struct ir_access){.space = IR_SPACE_GLOBAL,

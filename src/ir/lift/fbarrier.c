@@ -35,9 +35,10 @@ static void count_wavefront(struct lifter *l, ir_ref barrier, int joined, int ar
 {
     struct ir_builder *b = &l->b;
     ir_ref first = first_active_lane(b);
-    uint32_t counted = only_if(l, ir_binary(b, OP_EQ, first, ir_query(b, IR_Q_LANE_ID)));
+    uint32_t counted = ir_only_if(b, ir_binary(b, OP_EQ, first, ir_query(b, IR_Q_LANE_ID)));
     ir_ref members = add_to_field(b, barrier, MEMBERS, joined);
-    uint32_t checked = only_if(l, ir_binary(b, OP_EQ, members, add_to_field(b, barrier, ARRIVED, arrived)));
+    uint32_t checked =
+        ir_only_if(b, ir_binary(b, OP_EQ, members, add_to_field(b, barrier, ARRIVED, arrived)));
     access_field(b, barrier, ARRIVED, ir_i32(b, 0));
     add_to_field(b, barrier, PHASE, 1);
     jump_and_go_on_at(l, checked, checked);
@@ -55,7 +56,7 @@ static void arrive_and_wait(struct lifter *l, ir_ref barrier)
     uint32_t again = ir_new_block(b->fn);
     jump_and_go_on_at(l, again, again);
     ir_ref is_same = ir_binary(b, OP_EQ, phase, access_field(b, barrier, PHASE, IR_NONE));
-    uint32_t released = only_if(l, holds_in_any_lane(b, is_same));
+    uint32_t released = ir_only_if(b, holds_in_any_lane(b, is_same));
     ir_emit(b, (struct ir_inst){.op = OP_YIELD});
     jump_and_go_on_at(l, again, released);
 }

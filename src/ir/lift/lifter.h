@@ -98,9 +98,6 @@ void jump_and_go_on_at(struct lifter *l, uint32_t target, uint32_t next);
 /* Does the module have the pragma of docs/abi.md, as the compiler's do? */
 bool follows_our_abi(struct lifter *l, const struct brig_module *module);
 
-/* What is emitted next runs only if the condition holds. Returns the block where the paths join. */
-uint32_t only_if(struct lifter *l, ir_ref condition);
-
 /* Ends the work-item, and makes the launch fail. `detail` is an i32. */
 void fail_if(struct lifter *l, ir_ref condition, enum fault_kind kind, ir_ref detail);
 

@@ -118,7 +118,7 @@ static ir_ref word_address(struct ir_builder *b, uint32_t variable)
 
 static ir_ref anchored(struct lifter *l, ir_ref address, uint32_t object)
 {
-    if (l->options.checks)
+    if (l->options.checks.kinds)
         VEC_PUSH(l->arena, l->anchors, (struct ir_anchor){address, object});
     return address;
 }

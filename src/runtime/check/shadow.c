@@ -2,8 +2,6 @@
 #include "runtime/check/parts.h"
 #include "runtime/report.h"
 
-enum { CELL_SIZE = sizeof(uint64_t) };
-
 struct span {
     uint64_t low, end;
 };

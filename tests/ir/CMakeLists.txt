@@ -1,0 +1,1 @@
+halyard_unit_tests(USES kernel_runner)
