@@ -57,7 +57,7 @@ static void finish_both(void)
     OK(clFinish(queues[1]));
 }
 
-static bool has_extension(int on, const char *name)
+static bool device_offers(int on, const char *name)
 {
     return strstr(QUERY_STRING(clGetDeviceInfo, devices[on], CL_DEVICE_EXTENSIONS), name);
 }
@@ -154,9 +154,9 @@ static void each_device_compiles_and_runs_what_it_lists(void **state)
     (void)state;
     for (int on = 0; on < 2; on++) {
         queue = queues[on];
-        bool has_doubles = has_extension(on, "cl_khr_fp64");
+        bool has_doubles = device_offers(on, "cl_khr_fp64");
         cl_int shown[3],
-            listed[] = {has_doubles, has_extension(on, "cl_khr_int64_base_atomics"),
+            listed[] = {has_doubles, device_offers(on, "cl_khr_int64_base_atomics"),
                         (cl_int)QUERY(cl_bool, clGetDeviceInfo, devices[on], CL_DEVICE_IMAGE_SUPPORT)};
         cl_mem buffer = new_buffer(sizeof shown, NULL), number = new_buffer(sizeof(double), (float[]){3, 0});
         OK(try_launch(on, "show_macros", 1, buffer, NULL, NULL));

@@ -4,7 +4,7 @@
 #include "finalize/ptx.h"
 #include "finalize/spirv.h"
 #include "finalize/tile_kind.h"
-#include "ir/check.h"
+#include "ir/foresight.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,6 +112,17 @@ static bool finalize_for_cpu(struct job *job, unsigned target)
     return finalize_cpu(job->arena, job->program, job->kernel, &options, &code, &job->log);
 }
 
+static bool foresee(struct job *job, unsigned variant)
+{
+    (void)variant;
+    const struct ir_func *fn =
+        finalize_lift_for_cpu(job->arena, job->program, job->kernel, (struct check_request){0}, &job->log);
+    struct ir_foresight foresight;
+    if (fn && job->launch.kernarg)
+        ir_foresee(job->arena, fn, &job->launch, &foresight);
+    return fn != NULL;
+}
+
 static struct gpu_shape choose_gpu_shape(struct job *job)
 {
     struct kernel_survey survey;
@@ -152,6 +163,7 @@ static const struct back_end {
     {finalize_to_spirv, true},
     {finalize_to_spirv, false},
     {finalize_to_ptx, 0},
+    {foresee, 0},
 };
 
 static void use_program(struct job *job)
