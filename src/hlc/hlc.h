@@ -69,6 +69,7 @@ struct hlc {
     LLVMModuleRef module;
     struct map exports;                     /* an object's functions and variables that others may use */
     LLVMModuleRef libraries[LIBRARY_COUNT]; /* not yet linked; NULL if not needed */
+    bool writes_elements;                   /* of a vector that other work-items may reach */
 };
 
 /* Every stage that returns false has said why in `diag`. */
@@ -117,6 +118,11 @@ void reveal_safe_divisions(struct hlc *hlc);
 bool run_passes(struct hlc *hlc, const char *passes);
 bool optimize(struct hlc *hlc);
 bool write_module(struct hlc *hlc, struct text *out);
+
+/* elements.c, in this order. */
+void mark_element_accesses(struct hlc *hlc);
+bool narrow_element_accesses(struct hlc *hlc);
+void join_element_accesses(struct hlc *hlc);
 
 /* image.c */
 void lower_samplers(struct hlc *hlc);

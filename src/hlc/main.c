@@ -91,6 +91,7 @@ static bool compile(struct run *run)
     rename_builtins(hlc);
     if (!check_calls(hlc) || !lower_printf(hlc))
         return false;
+    mark_element_accesses(hlc);
     hide_divisions(hlc);
     lower_samplers(hlc);
     return link_libraries(hlc) && optimize(hlc) && write_module(hlc, &run->hsail);

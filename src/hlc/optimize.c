@@ -244,6 +244,9 @@ bool optimize(struct hlc *hlc)
         if (is_kernel(function))
             copy_struct_args(hlc, function);
     }
-    return unroll_marked_loops(hlc) && run_passes(hlc, SIMPLIFY) && run_passes(hlc, UNROLL) &&
-           unroll_for_arrays(hlc) && run_passes(hlc, FINISH);
+    if (!narrow_element_accesses(hlc) || !unroll_marked_loops(hlc) || !run_passes(hlc, SIMPLIFY) ||
+        !run_passes(hlc, UNROLL) || !unroll_for_arrays(hlc) || !run_passes(hlc, FINISH))
+        return false;
+    join_element_accesses(hlc);
+    return true;
 }
