@@ -116,6 +116,24 @@ unsigned run_everywhere(struct kernel_check kernel)
     return job.faults;
 }
 
+unsigned run_cases(struct text *text, struct cases cases)
+{
+    _Alignas(16) const uint64_t arguments[] = {(uintptr_t)cases.sources, (uintptr_t)cases.found};
+    struct launch launch = {.kernarg = arguments,
+                            .grid = {cases.count, 1, 1},
+                            .group = {cases.group_items, 1, 1},
+                            .dimensions = 1};
+    unsigned faults = run_everywhere((struct kernel_check){.text = text_string(text),
+                                                           .launch = launch,
+                                                           .name = cases.name,
+                                                           .memory = cases.memory,
+                                                           .output = cases.found,
+                                                           .output_size = cases.found_size,
+                                                           .check = cases.check});
+    text_free(text);
+    return faults;
+}
+
 enum { MAX_CASES = 24, MAX_OPERANDS = 5, ITEMS = 37 };
 enum mode { MODE_VARYING, MODE_UNIFORM, MODE_CONSTANT, MODE_MIXED, MODE_COUNT };
 

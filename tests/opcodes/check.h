@@ -58,3 +58,16 @@ struct kernel_check {
 
 /* Returns the number of faults. */
 unsigned run_everywhere(struct kernel_check kernel);
+
+/* For a kernel whose arguments are `sources` and `found`, with a work-item for each case. */
+struct cases {
+    const char *name;
+    uint32_t count, group_items;
+    struct region memory;
+    void *sources, *found;
+    size_t found_size;
+    unsigned (*check)(const void *context, const char *where);
+};
+
+/* As run_everywhere. Frees the text. */
+unsigned run_cases(struct text *text, struct cases cases);

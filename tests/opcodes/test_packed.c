@@ -125,18 +125,14 @@ static unsigned run_trial(void)
         text_printf(&text, ", $%c%d", *trial.packing ? letter : 's', *trial.packing ? 1 : 4);
     text_printf(&text, ";\nst_global_%s $%c2, [$d9];\nret;\n};\n", moved, letter);
 
-    _Alignas(16) const uint64_t arguments[] = {(uintptr_t)trial.sources, (uintptr_t)trial.found};
-    struct launch launch = {
-        .kernarg = arguments, .grid = {CASES, 1, 1}, .group = {CASES, 1, 1}, .dimensions = 1};
-    unsigned faults = run_everywhere((struct kernel_check){.text = text_string(&text),
-                                                           .launch = launch,
-                                                           .name = trial.opcode,
-                                                           .memory = {&trial, sizeof trial},
-                                                           .output = trial.found,
-                                                           .output_size = sizeof trial.found,
-                                                           .check = check});
-    text_free(&text);
-    return faults;
+    return run_cases(&text, (struct cases){trial.opcode,
+                                           CASES,
+                                           CASES,
+                                           {&trial, sizeof trial},
+                                           trial.sources,
+                                           trial.found,
+                                           sizeof trial.found,
+                                           check});
 }
 
 static void integer_arithmetic_works_on_each_element(void **state)

@@ -248,20 +248,14 @@ static unsigned run_trial(void)
                 trial.detects ? "getdetectexcept_u32 $s4; st_global_u32 $s4, [$d9+8];\n" : "");
 
     /* A wavefront has one set of flags, so each case then gets a group of its own. */
-    _Alignas(16) const uint64_t arguments[] = {(uintptr_t)trial.sources, (uintptr_t)trial.found};
-    struct launch launch = {.kernarg = arguments,
-                            .grid = {CASES, 1, 1},
-                            .group = {trial.detects ? 1 : 50, 1, 1},
-                            .dimensions = 1};
-    unsigned faults = run_everywhere((struct kernel_check){.text = text_string(&text),
-                                                           .launch = launch,
-                                                           .name = trial.opcode,
-                                                           .memory = {&trial, sizeof trial},
-                                                           .output = trial.found,
-                                                           .output_size = sizeof trial.found,
-                                                           .check = check});
-    text_free(&text);
-    return faults;
+    return run_cases(&text, (struct cases){trial.opcode,
+                                           CASES,
+                                           trial.detects ? 1 : 50,
+                                           {&trial, sizeof trial},
+                                           trial.sources,
+                                           trial.found,
+                                           sizeof trial.found,
+                                           check});
 }
 
 static void results_and_exceptions_are_those_of_ieee_754(void **state)
