@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,48 +95,117 @@ static int write_and_close(int fd, const char *bytes, size_t size)
     return close(fd) && !error ? errno : error;
 }
 
-/* `old` describes the file that is there now, or is NULL. */
-static int write_beside_and_rename(const char *path, const struct stat *old, const void *bytes, size_t size)
+static size_t folder_length(const char *path)
 {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+/* A link in /proc, where /dev/stdout leads, stands for an open file, whatever name it shows. */
+static bool is_descriptor(const struct stat *link)
+{
+    struct stat proc;
+    return lstat("/proc/self", &proc) == 0 && proc.st_dev == link->st_dev;
+}
+
+/* Follows links up to a file, a descriptor's link, or a free name, for which `found` gets a mode of 0. */
+static int find_target(const char *path, struct text *target, struct stat *found)
+{
+    enum { MAX_LINKS = 40 };
+    text_puts(target, path);
+    for (int links = 0; !target->failed && links < MAX_LINKS; links++) {
+        if (lstat(target->chars, found)) {
+            found->st_mode = 0;
+            return errno == ENOENT ? 0 : errno;
+        }
+        if (!S_ISLNK(found->st_mode) || is_descriptor(found))
+            return 0;
+        /* Linux refuses to follow a stranger's link in a folder such as /tmp, and so must we. */
+        if (faccessat(AT_FDCWD, target->chars, F_OK, AT_EACCESS) && errno != ENOENT)
+            return errno;
+        char next[PATH_MAX];
+        ssize_t length = readlink(target->chars, next, sizeof next);
+        if (length <= 0)
+            return errno;
+        target->length = *next == '/' ? 0 : folder_length(target->chars);
+        text_append(target, next, (size_t)length);
+    }
+    return target->failed ? ENOMEM : ELOOP;
+}
+
+/* Its name begins as the target's does. -1, with errno set, if it cannot be made. */
+static int open_temporary(const char *target, mode_t mode, struct text *name)
+{
+    enum { LONGEST_STEM = NAME_MAX - 32 };
     static atomic_uint serial;
-    struct text temporary = {0};
     int fd;
     do {
-        temporary.length = 0;
-        text_printf(&temporary, "%s.%d-%u.tmp", path, (int)getpid(), atomic_fetch_add(&serial, 1));
-        if (temporary.failed) {
-            text_free(&temporary);
-            return ENOMEM;
-        }
-        fd = open(temporary.chars, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        name->length = 0;
+        text_printf(name, "%.*s.%d-%u.tmp", (int)folder_length(target) + LONGEST_STEM, target, (int)getpid(),
+                    atomic_fetch_add(&serial, 1));
+        errno = ENOMEM;
+        fd = name->failed ? -1 : open(name->chars, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     } while (fd < 0 && errno == EEXIST);
+    return fd;
+}
 
-    int error = fd < 0 ? errno : 0;
-    if (fd >= 0) {
-        if (old)
-            (void)fchmod(fd, old->st_mode & 0777);
-        error = write_and_close(fd, bytes, size);
-        if (!error && rename(temporary.chars, path))
-            error = errno;
-        if (error)
-            unlink(temporary.chars);
+static int write_beside(struct replacement *replacement, const struct stat *old, const void *bytes,
+                        size_t size)
+{
+    const char *target = replacement->target.chars;
+    if (old->st_mode && faccessat(AT_FDCWD, target, W_OK, AT_EACCESS))
+        return errno;
+    int fd = open_temporary(target, old->st_mode ? 0600 : 0666, &replacement->temporary);
+    if (fd < 0) {
+        int error = errno;
+        text_free(&replacement->temporary);
+        return error;
     }
-    text_free(&temporary);
+    if (old->st_mode) {
+        if (fchown(fd, old->st_uid, old->st_gid))
+            (void)!fchown(fd, (uid_t)-1, old->st_gid);
+        (void)fchmod(fd, old->st_mode & 0777);
+    }
+    return write_and_close(fd, bytes, size);
+}
+
+int replacement_prepare(struct replacement *replacement, const char *path, const void *bytes, size_t size)
+{
+    struct stat old = {0};
+    *replacement = (struct replacement){0};
+    int error = find_target(path, &replacement->target, &old);
+    if (!error && (!old.st_mode || S_ISREG(old.st_mode))) {
+        error = write_beside(replacement, &old, bytes, size);
+    } else if (!error) {
+        int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+        error = fd < 0 ? errno : write_and_close(fd, bytes, size);
+    }
+    if (error)
+        replacement_discard(replacement);
     return error;
+}
+
+int replacement_commit(struct replacement *replacement)
+{
+    const char *temporary = replacement->temporary.chars;
+    int error = temporary && rename(temporary, replacement->target.chars) ? errno : 0;
+    if (!error)
+        text_free(&replacement->temporary);
+    replacement_discard(replacement);
+    return error;
+}
+
+void replacement_discard(struct replacement *replacement)
+{
+    if (replacement->temporary.chars)
+        unlink(replacement->temporary.chars);
+    text_free(&replacement->temporary);
+    text_free(&replacement->target);
 }
 
 int file_replace(const char *path, const void *bytes, size_t size)
 {
-    struct stat old;
-    if (stat(path, &old))
-        return write_beside_and_rename(path, NULL, bytes, size);
-    if (!S_ISREG(old.st_mode)) {
-        int fd = open(path, O_WRONLY | O_CLOEXEC);
-        return fd < 0 ? errno : write_and_close(fd, bytes, size);
-    }
-    /* A symbolic link stays one: its target is what gets replaced. */
-    char *target = realpath(path, NULL);
-    int error = write_beside_and_rename(target ? target : path, &old, bytes, size);
-    free(target);
-    return error;
+    struct replacement replacement;
+    int error = replacement_prepare(&replacement, path, bytes, size);
+    return error ? error : replacement_commit(&replacement);
 }

@@ -7,9 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With no clean-up, and so no report of leaks: the process is over. */
+/* What has been written, and waits for the command to succeed. */
+static struct output {
+    const char *path;
+    struct replacement replacement;
+    struct output *next;
+} *outputs;
+
+/* With no other clean-up, and so no report of leaks: the process is over. */
 void quit(int status)
 {
+    for (struct output *output = outputs; output; output = output->next)
+        replacement_discard(&output->replacement);
     fflush(stdout);
     _Exit(status);
 }
@@ -50,9 +59,30 @@ void show(struct diag *log)
 
 void write_or_fail(const char *path, const struct text *contents)
 {
-    int error = contents->failed ? ENOMEM : file_replace(path, contents->chars, contents->length);
+    struct output **last = &outputs;
+    while (*last)
+        last = &(*last)->next;
+    if (contents->failed || !(*last = calloc(1, sizeof **last)))
+        fail("out of memory");
+    (*last)->path = path;
+    fflush(stdout); /* the path may lead there */
+    int error = replacement_prepare(&(*last)->replacement, path, contents->chars, contents->length);
     if (error)
         fail("cannot write %s: %s", path, strerror(error));
+}
+
+void commit_outputs(void)
+{
+    if (fflush(stdout) || ferror(stdout))
+        fail("cannot write to standard output: %s", strerror(errno));
+    while (outputs) {
+        struct output *output = outputs;
+        int error = replacement_commit(&output->replacement);
+        if (error)
+            fail("cannot write %s: %s", output->path, strerror(error));
+        outputs = output->next;
+        free(output);
+    }
 }
 
 static bool is_option(const char *word)
@@ -194,11 +224,26 @@ struct hyrt_module load_input(struct invocation *call)
     return module;
 }
 
-const struct hyrt_agent *default_agent(void)
+static const struct hyrt_agent *const *shown_agents(uint32_t *count)
 {
     const struct hyrt_agent *const *agents;
-    uint32_t count;
     struct diag log = {0};
-    check(hyrt_agents(&agents, &count, &log) == HYRT_OK, &log);
-    return agents[0];
+    check(hyrt_agents(&agents, count, &log) == HYRT_OK, &log);
+    return agents;
+}
+
+const struct hyrt_agent *default_agent(void)
+{
+    uint32_t count;
+    return shown_agents(&count)[0];
+}
+
+const struct hyrt_agent *host_agent(void)
+{
+    uint32_t count;
+    const struct hyrt_agent *const *agents = shown_agents(&count);
+    for (uint32_t i = 0; i < count; i++)
+        if (agents[i]->kind == HYRT_AGENT_CPU)
+            return agents[i];
+    return NULL;
 }

@@ -21,7 +21,9 @@ static inline void check(bool is_ok, struct diag *log)
         quit(EXIT_BAD_INPUT);
 }
 
+/* No file changes before commit_outputs, and the path must last until then. */
 void write_or_fail(const char *path, const struct text *contents);
+void commit_outputs(void);
 
 struct flag {
     const char *name;
@@ -50,6 +52,9 @@ uint32_t parse_sizes(const char *flag, const char *text, uint64_t least, uint64_
 struct hyrt_module load_input(struct invocation *call);
 
 const struct hyrt_agent *default_agent(void);
+
+/* NULL if HALYARD_DEVICE leaves the host out. */
+const struct hyrt_agent *host_agent(void);
 
 void command_compile(struct invocation *call);
 void command_finalize(struct invocation *call);

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-/* Each line of `paths`, as a word of a makefile. */
+/* Each line of `paths`, as a word of a makefile. A semicolon would start a command, and no escape for it
+ * suits both make and Ninja, so it becomes the wildcard for one character. */
 static void put_paths(struct text *rule, const char *paths)
 {
     for (const char *at = paths; *at; at++) {
@@ -11,7 +12,7 @@ static void put_paths(struct text *rule, const char *paths)
             text_puts(rule, "\\");
         else if (*at == '$')
             text_puts(rule, "$");
-        text_append(rule, *at == '\n' ? " " : at, 1);
+        text_append(rule, *at == '\n' ? " " : *at == ';' ? "?" : at, 1);
     }
 }
 

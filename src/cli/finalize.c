@@ -145,13 +145,10 @@ static void finalize_kernel(struct finalizing *work, uint32_t index)
 /* The host's processor, unless HALYARD_DEVICE leaves it out. */
 static const char *default_target(void)
 {
-    const struct hyrt_agent *const *agents, *first = default_agent();
-    uint32_t count;
-    hyrt_agents(&agents, &count, NULL);
-    for (uint32_t i = 0; i < count; i++)
-        if (agents[i]->kind == HYRT_AGENT_CPU)
-            return agents[i]->target;
-    return strncmp(first->target, "ptx", strlen("ptx")) == 0 ? "ptx" : "spirv";
+    const struct hyrt_agent *host = host_agent();
+    if (host)
+        return host->target;
+    return strncmp(default_agent()->target, "ptx", strlen("ptx")) == 0 ? "ptx" : "spirv";
 }
 
 static void read_request(struct invocation *call, struct request *request, struct finalizing *work)

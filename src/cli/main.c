@@ -1,6 +1,5 @@
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -112,8 +111,7 @@ int main(int argc, char **argv)
     struct arena arena = {0};
     if (!arena_try(&arena, run_words, &(struct invocation){.arena = &arena, .words = argv + 1}))
         fail("out of memory");
+    commit_outputs();
     arena_free(&arena);
-    if (fflush(stdout) || ferror(stdout))
-        fail("cannot write to standard output: %s", strerror(errno));
     return 0;
 }

@@ -2,8 +2,6 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 struct stopwatch {
@@ -77,10 +75,10 @@ static void handle_faults(void (*handler)(int))
         sigaction(faults[i], &(struct sigaction){.sa_handler = handler}, NULL);
 }
 
-static void launch(const struct hyrt_kernel *kernel, const struct hyrt_range *range,
-                   const struct hyrt_arg *args, struct stopwatch *watch)
+static void launch(const struct hyrt_agent *agent, const struct hyrt_kernel *kernel,
+                   const struct hyrt_range *range, const struct hyrt_arg *args, struct stopwatch *watch)
 {
-    struct hyrt_queue *queue = hyrt_queue_create(default_agent(), 0);
+    struct hyrt_queue *queue = hyrt_queue_create(agent, 0);
     if (!queue)
         fail("out of memory");
     struct diag log = {0};
@@ -95,6 +93,15 @@ static void launch(const struct hyrt_kernel *kernel, const struct hyrt_range *ra
     show_time(watch, "finalize", task.finalize_ns);
     show_time(watch, "run", task.end_ns - task.start_ns - task.finalize_ns);
     watch->last = hyrt_now();
+}
+
+static const struct hyrt_agent *checking_agent(void)
+{
+    const struct hyrt_agent *agent = host_agent();
+    if (!agent)
+        fail("kernels are checked on 'cpu' and 'interp', not on '%s'", default_agent()->id);
+    hyrt_expect_checks();
+    return agent;
 }
 
 void command_run(struct invocation *call)
@@ -113,12 +120,11 @@ void command_run(struct invocation *call)
         {0},
     };
     parse_words(call, flags, true);
-    const char *checking = getenv("HALYARD_CHECK");
-    checks_races |= checking && strcmp(checking, "races") == 0;
-    if (checks_bounds || checks_races)
-        setenv("HALYARD_CHECK", checks_races ? "races" : "1", true);
+    enum hyrt_checking checking = checks_races    ? HYRT_CHECK_RACES
+                                  : checks_bounds ? HYRT_CHECK_BOUNDS
+                                                  : HYRT_CHECK_NOTHING;
     struct hyrt_range range = read_range(grid, local, offset);
-    const struct hyrt_agent *agent = call->agent = default_agent();
+    const struct hyrt_agent *agent = call->agent = checking ? checking_agent() : default_agent();
 
     watch.last = hyrt_now();
     struct hyrt_module module = load_input(call);
@@ -126,7 +132,7 @@ void command_run(struct invocation *call)
 
     struct hyrt_executable *executable;
     struct diag log = {0};
-    if (hyrt_executable_create(agent, &module, 1, &executable, &log))
+    if (hyrt_executable_create_checked(agent, &module, checking, &executable, &log))
         check(false, &log);
     diag_free(&log); /* its warnings are of other kernels, or are repeated here */
     const struct hyrt_kernel *kernel = choose_kernel(call, executable, name);
@@ -135,7 +141,7 @@ void command_run(struct invocation *call)
 
     struct arguments arguments = arguments_read(call, kernel);
     lap(&watch, "read");
-    launch(kernel, &range, arguments.values, &watch);
+    launch(agent, kernel, &range, arguments.values, &watch);
     arguments_write(&arguments);
     lap(&watch, "write");
     hyrt_executable_release(executable);

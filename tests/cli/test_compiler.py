@@ -1,8 +1,11 @@
 """The compiler as a child process, and its cache. A copy of the library finds a script in the compiler's place."""
 
+import contextlib
+import os
 import shlex
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -15,6 +18,29 @@ SOURCE = '#include "value.h"\n#warning mind\nkernel void k(global int *p) { *p =
 
 def ignore_children():
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+
+def await_end(process):
+    """A zombie has ended too; whoever adopted it may be slow to notice."""
+    for _ in range(3000):
+        try:
+            if Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] == "Z":
+                return
+        except (FileNotFoundError, ProcessLookupError):
+            return
+        time.sleep(0.01)
+    os.kill(int(process), signal.SIGKILL)
+    raise AssertionError(f"process {process} lived on")
+
+
+def child_of(process):
+    for _ in range(3000):
+        for path in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                if path.read_text().rpartition(")")[2].split()[1] == str(process):
+                    return int(path.parent.name)
+        time.sleep(0.01)
+    raise AssertionError(f"process {process} has no child")
 
 
 class Compiler(CommandTest):
@@ -76,3 +102,45 @@ class Compiler(CommandTest):
         Path("lib/halyard/halyard-hlc").unlink()
         self.halyard("compile k.cl -o k.brig", 1, ["halyard-hlc", "missing"])
         self.halyard("run copy.hsail --grid 0 null null")
+
+    def test_a_compiler_that_hangs_or_crashes_leaves_no_process(self):
+        for ending, says in ("wait", "time limit of 1000 ms (HALYARD_COMPILE_LIMIT_MS)"), ("kill -SEGV $$", "crashed"):
+            self.install(f"sleep 1000 & echo $$ $! >processes; {ending}")
+            self.halyard("compile k.cl -o k.brig", 1, says, HALYARD_COMPILE_LIMIT_MS="1000")
+            for process in Path("processes").read_text().split():
+                await_end(process)
+        self.install("sleep 1000")
+        self.halyard("compile k.cl -o k.brig", 1, "time limit", ignore_children, HALYARD_COMPILE_LIMIT_MS="20")
+        self.halyard("compile k.cl -o k.brig", 1, "is '5s', but must be a number", HALYARD_COMPILE_LIMIT_MS="5s")
+
+    def test_a_macro_without_bound_is_stopped(self):
+        macros = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(60))
+        Path("k.cl").write_text(f"#define M0\n{macros}M60")
+        self.halyard("compile k.cl -o k.brig", 1, "time limit", HALYARD_COMPILE_LIMIT_MS="300")
+
+    def test_running_out_of_memory_names_the_limit(self):
+        self.install("echo LLVM ERROR: out of memory >&2; kill -ABRT $$")
+        self.halyard("compile k.cl -o k.brig", 1, ["crashed", "its limit is 8 GiB"])
+
+    def start_stuck_build(self):
+        """Returns the command, the compiler and clang, which is reading a header that never ends."""
+        os.mkfifo("endless.h")
+        Path("k.cl").write_text('#include "endless.h"')
+        line = [HALYARD, "compile", "k.cl", "-o", "k.brig"]
+        command = self.enterContext(subprocess.Popen(line, env=self.environment, stderr=subprocess.PIPE, text=True))
+        self.enterContext(open("endless.h", "w"))
+        compiler = child_of(command.pid)
+        return command, compiler, child_of(compiler)
+
+    def test_the_compiler_ends_with_its_program(self):
+        command, compiler, clang = self.start_stuck_build()
+        command.kill()
+        await_end(compiler)
+        await_end(clang)
+
+    def test_clang_has_limited_memory_and_its_crash_is_named(self):
+        command, _, clang = self.start_stuck_build()
+        limits = Path(f"/proc/{clang}/limits").read_text()
+        os.kill(clang, signal.SIGKILL)
+        self.assertIn("clang crashed", command.communicate()[1])
+        self.assertRegex(limits, r"Max address space +\d")

@@ -68,6 +68,15 @@ class Sources(CommandTest):
                     Path(f"k.{extension}").write_bytes(mark + text.encode(encoding))
                     self.launch(f"k.{extension}", status=1, says="UTF-16")
 
+    def test_headers_are_as_sources(self):
+        Path("k.cl").write_text('#include "мой header.H"\n')
+        for form, encode in FORMS.items():
+            with self.subTest(form=form):
+                Path("мой header.H").write_bytes(encode(SOURCE))
+                self.copies("k.cl")
+        Path("мой header.H").write_text(SOURCE, "utf-16")
+        self.launch("k.cl", status=1, says="UTF-16")
+
 
 class Arrays(CommandTest):
     def test_every_version_order_and_endianness(self):
