@@ -42,6 +42,9 @@ class Usage(CommandTest):
         self.assertRegex(shown, r"kind +CPU\n(.|\n)*kernels see +all of the host's memory\n")
         self.assertNotIn("lacks", shown)
         self.assertRegex(self.halyard("devices", HALYARD_DEVICE="").stdout, r"\bvulkan(:\d+)?\b")
+        checked = "run copy.hsail --check --grid 1 null null"
+        self.halyard(checked, 1, "checked on 'cpu' and 'interp', not on 'vulkan", HALYARD_DEVICE="vulkan")
+        self.halyard(checked, 1, "null pointer", HALYARD_DEVICE="vulkan,interp")
         self.halyard("devices", 1, ["'cuda:99'", "note: "], HALYARD_DEVICE="interp,cuda:99")
         for name, value in ("DEVICE", "abacus"), ("CPU", "sse"), ("THREADS", "0"), ("THREADS", "2x"):
             self.halyard("devices", 1, [f"HALYARD_{name}", value], **{f"HALYARD_{name}": value})

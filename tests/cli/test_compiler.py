@@ -104,9 +104,13 @@ class Compiler(CommandTest):
         self.halyard("run copy.hsail --grid 0 null null")
 
     def test_a_compiler_that_hangs_or_crashes_leaves_no_process(self):
-        for ending, says in ("wait", "time limit of 1000 ms (HALYARD_COMPILE_LIMIT_MS)"), ("kill -SEGV $$", "crashed"):
+        endings = [
+            ("wait", "1000", "time limit of 1000 ms (HALYARD_COMPILE_LIMIT_MS)"),
+            ("kill -SEGV $$", "", "crashed"),
+        ]
+        for ending, limit, says in endings:
             self.install(f"sleep 1000 & echo $$ $! >processes; {ending}")
-            self.halyard("compile k.cl -o k.brig", 1, says, HALYARD_COMPILE_LIMIT_MS="1000")
+            self.halyard("compile k.cl -o k.brig", 1, says, HALYARD_COMPILE_LIMIT_MS=limit)
             for process in Path("processes").read_text().split():
                 await_end(process)
         self.install("sleep 1000")

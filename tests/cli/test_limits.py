@@ -48,6 +48,8 @@ class Sizes(CommandTest):
     def test_a_file_with_no_end(self):
         Path("k.cl").symlink_to("/dev/zero")
         self.halyard("compile k.cl -o out.brig", 1, "limit of 64 MiB")
+        Path("in.npy").symlink_to("/dev/zero")
+        self.halyard("run copy.hsail --grid 0 in.npy null", 1, "limit of 1 GiB for a pipe or device")
 
     def test_a_pipe_is_read_once(self):
         """The report, which quotes the line, must not wait for a second writer."""
@@ -60,9 +62,9 @@ class Sizes(CommandTest):
 
 
 class Kernels(CommandTest):
-    def refuses(self, text, says, targets=("x86-avx2",), arguments=""):
+    def refuses(self, text, says, targets=("x86-avx2",)):
         Path("k.hsail").write_text(text)
-        self.halyard(f"run k.hsail --grid 1 {arguments}", 1, ["k.hsail:", says])
+        self.halyard("run k.hsail --grid 1", 1, ["k.hsail:", says])
         for target in targets:
             self.halyard(f"finalize k.hsail --target {target} -o k.out", 1, ["k.hsail:", says])
 

@@ -6,6 +6,7 @@
 #include <halyard/halyard.h>
 #include <math.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -221,6 +222,14 @@ static void modules_load_in_every_form(void **state)
     assert_non_null(strstr(hy_warnings(source), "careful"));
     hy_shared(hy_module) beside = hy_load(context, HY_BESIDE("api.c") HY_BESIDE_MARK_ "add.hsail", NULL);
     adds(context, beside);
+
+    static const char text[] = "kernel void add(global int *x, int n) { x[get_global_id(0)] += n; }";
+    char upper_case[] = "/tmp/halyard-XXXXXX.CL";
+    assert_int_equal(close(mkstemps(upper_case, strlen(".CL"))), 0);
+    assert_int_equal(file_replace(upper_case, text, strlen(text)), 0);
+    hy_shared(hy_module) shouted = hy_load(context, upper_case, NULL);
+    unlink(upper_case);
+    adds(context, shouted);
 }
 
 #define DOES_NOT_LOAD(made, status, words)   \
@@ -235,6 +244,11 @@ static void bad_modules_say_why(void **state)
     (void)state;
     CONTEXT;
     DOES_NOT_LOAD(hy_load(context, "absent.cl", NULL), HY_NO_FILE, "cannot read absent.cl");
+    size_t oversize = (1 << 30) + 1;
+    void *zeros = mmap(NULL, oversize, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(zeros != MAP_FAILED);
+    DOES_NOT_LOAD(hy_load_bytes(context, zeros, oversize), HY_BAD_MODULE, "limit of 1 GiB");
+    munmap(zeros, oversize);
     DOES_NOT_LOAD(hy_load(context, NULL, NULL), HY_BAD_ARGUMENT, "NULL");
     DOES_NOT_LOAD(hy_load(context, ADD_BRIG, "-DX"), HY_BAD_ARGUMENT, "no build options");
     DOES_NOT_LOAD(hy_load_source(context, "\nkernel void k() { oops; }", NULL), HY_BAD_SOURCE,
