@@ -7,6 +7,7 @@ BENCH_FLAGS ?=
 PEERS ?=
 GPU_BUILD ?= build-gpu
 GPU_FLAGS ?=
+THREADS_BUILD ?= build-threads
 FUZZ_BUILD ?= build-sanitize
 FUZZ_SECONDS ?= 5
 FUZZ_FLAGS ?=
@@ -16,7 +17,8 @@ build = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DHALYARD_TESTS=$(1)
 # A build folder that has the tests keeps them.
 has_tests = $(if $(wildcard $(BUILD)/CTestTestfile.cmake),ON,OFF)
 # A test that names no device is of the host, even where a GPU is the default.
-ctest = HALYARD_DEVICE=host ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error --timeout 300
+ctest_in = HALYARD_DEVICE=host ctest --test-dir $(1) --parallel $$(nproc) --output-on-failure --no-tests=error --timeout 300
+ctest = $(call ctest_in,$(BUILD))
 
 all:
 	@scripts/setup build
@@ -43,6 +45,15 @@ test-vulkan:
 	@scripts/setup build test
 	@$(call build,ON)
 	$(ctest) --label-regex gpu $(CTEST_FLAGS)
+
+# The tests that use threads, under ThreadSanitizer. The plain build lends its compiler.
+test-threads:
+	@scripts/setup build test fuzz
+	@$(call build,$(has_tests)) --target halyard-hlc
+	@cmake -S tests/hardening/sanitizer -B $(THREADS_BUILD) -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-19 \
+	    -DCOMPILER_FOLDER=$(abspath $(BUILD))/lib/halyard
+	@cmake --build $(THREADS_BUILD)
+	$(call ctest_in,$(THREADS_BUILD)) $(CTEST_FLAGS)
 
 # Each libFuzzer target for FUZZ_SECONDS. The plain build compiles the seeds.
 test-fuzz:
@@ -84,5 +95,5 @@ clean:
 	rm -rf $(BUILD)
 
 comma := ,
-.PHONY: all demo test test-programs test-vulkan test-fuzz gpu-kernels test-gpu bench lint clean
+.PHONY: all demo test test-programs test-vulkan test-threads test-fuzz gpu-kernels test-gpu bench lint clean
 .NOTPARALLEL:

@@ -163,11 +163,12 @@ static void list_shelf(DIR *shelf, struct text *files)
     }
 }
 
-static void make_room(const char *path, uint64_t needed)
+/* False if it cannot tell how full the shelf is. */
+static bool make_room(const char *path, uint64_t needed)
 {
     DIR *shelf = opendir(path);
     if (!shelf)
-        return;
+        return false;
     struct text list = {0};
     list_shelf(shelf, &list);
     struct shelved *files = (struct shelved *)list.chars;
@@ -177,8 +178,10 @@ static void make_room(const char *path, uint64_t needed)
     for (size_t i = 0; i < count; i++)
         if ((needed += files[i].size) > SHELF_BYTES)
             unlinkat(dirfd(shelf), files[i].name, 0);
+    bool is_whole = !list.failed;
     text_free(&list);
     closedir(shelf);
+    return is_whole;
 }
 
 static void make_folders(char *path)
@@ -197,9 +200,13 @@ static void shelve(char *path, const struct text *entry)
     char *slash = strrchr(path, '/');
     *slash = '\0';
     make_folders(path);
-    make_room(path, round_up(entry->length, DISK_BLOCK));
+    if (!make_room(path, round_up(entry->length, DISK_BLOCK)))
+        return;
     *slash = '/';
     (void)file_replace(path, entry->chars, entry->length);
+    /* Another process may have taken the same room. */
+    *slash = '\0';
+    make_room(path, 0);
 }
 
 void cache_store(struct cache_key key, const struct text *module, const struct text *log,

@@ -1,6 +1,8 @@
 #include "runtime/address_book.h"
 
-#include <pthread.h>
+#include "base/array.h"
+#include "runtime/fork_guard.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +20,8 @@ static struct {
     _Atomic uint64_t time; /* of the last addition */
 } book = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+GUARD_AGAINST_FORK(&book.lock, NULL);
+
 static void lock_book(void)
 {
     pthread_mutex_lock(&book.lock);
@@ -26,11 +30,6 @@ static void lock_book(void)
 static void unlock_book(void)
 {
     pthread_mutex_unlock(&book.lock);
-}
-
-static void guard_against_fork(void)
-{
-    pthread_atfork(lock_book, unlock_book, unlock_book);
 }
 
 static size_t count_up_to(uintptr_t address)
@@ -57,25 +56,10 @@ static void update_reach(size_t first)
     }
 }
 
-static bool make_room(void)
-{
-    if (book.count < book.capacity)
-        return true;
-    size_t capacity = 2 * book.capacity + 64;
-    struct entry *entries = realloc(book.entries, capacity * sizeof *entries);
-    if (entries) {
-        book.entries = entries;
-        book.capacity = capacity;
-    }
-    return entries != NULL;
-}
-
 bool address_book_add(struct hyrt_buffer *root)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, guard_against_fork);
     lock_book();
-    bool has_room = make_room();
+    bool has_room = ARRAY_RESERVE(&book.entries, &book.capacity, book.count + 1);
     if (has_room) {
         size_t at = count_up_to((uintptr_t)root->memory);
         memmove(book.entries + at + 1, book.entries + at, (book.count++ - at) * sizeof *book.entries);

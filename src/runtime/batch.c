@@ -1,5 +1,6 @@
 #include "runtime/batch.h"
 
+#include "base/array.h"
 #include "runtime/address_book.h"
 #include "runtime/report.h"
 #include "runtime/twin.h"
@@ -64,19 +65,6 @@ static bool is_covered(const struct batch *batch, const struct use *use)
     return false;
 }
 
-static bool reserve_claim(struct batch *batch)
-{
-    if (batch->claim_count < batch->claim_capacity)
-        return true;
-    size_t capacity = 2 * batch->claim_capacity + 16;
-    struct claim *claims = realloc(batch->claims, capacity * sizeof *claims);
-    if (claims) {
-        batch->claims = claims;
-        batch->claim_capacity = capacity;
-    }
-    return claims != NULL;
-}
-
 static enum hyrt_status make_ready(struct batch *batch, const struct claim *claim, struct diag *log)
 {
     struct use reading = claim->use;
@@ -107,7 +95,9 @@ static enum hyrt_status claim(struct addition *addition, struct use use, uint64_
         return HYRT_OVER_LIMIT;
     if (is_covered(batch, &use))
         return HYRT_OK;
-    status = reserve_claim(batch) ? make_ready(batch, &made, addition->log) : HYRT_NO_MEMORY;
+    status = ARRAY_RESERVE(&batch->claims, &batch->claim_capacity, batch->claim_count + 1)
+                 ? make_ready(batch, &made, addition->log)
+                 : HYRT_NO_MEMORY;
     if (!status) {
         hyrt_buffer_retain(root);
         batch->claims[batch->claim_count++] = made;

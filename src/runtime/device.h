@@ -58,6 +58,9 @@ struct device_ops {
     const struct gpu_ops *gpu; /* NULL unless it is one; then `start` and `finished` are not used */
 };
 
+/* Gives the pool a launch whose job has its `run` and `count`. The result is as that of `start`. */
+bool dispatch_post(struct dispatch *dispatch);
+
 /* Once a launch is over: if a work-item has failed, so does the dispatch, with a message that names the line.
  */
 void check_for_fault(struct dispatch *dispatch);

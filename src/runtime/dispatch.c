@@ -1,4 +1,5 @@
 /* From a range and arguments to a kernel dispatch packet. */
+#include "runtime/lookout.h"
 #include "runtime/queue.h"
 #include "runtime/report.h"
 
@@ -108,6 +109,24 @@ void launch_from_packet(struct launch *launch, const struct aql_dispatch *packet
         launch->group[d] = d < launch->dimensions ? packet->group[d] : 1;
         launch->group_count[d] = (launch->grid[d] - 1) / launch->group[d] + 1;
     }
+}
+
+bool dispatch_post(struct dispatch *dispatch)
+{
+    const struct kernel_survey *survey = &dispatch->kernel->survey;
+    struct job *job = &dispatch->job;
+    job->is_ordered = survey->can_wait;
+    job->polls = survey->polls;
+    dispatch->launch.idle_flag = pool_idle_flag();
+    if (!survey->polls && !(survey->can_wait && survey->changes_signals))
+        return pool_post(job);
+    /* It may be waiting for this very thread, or for what only the lookout would notice. */
+    if (lookout_start() && pool_try_post(job))
+        return true;
+    dispatch->status = report(&dispatch->log, HYRT_NO_MEMORY,
+                              "kernel '%s' may wait for other threads, and none can be started",
+                              dispatch->kernel->face.name);
+    return false;
 }
 
 /* The largest divisor up to `limit`, and if there is one, the largest that fills whole wavefronts. */

@@ -34,11 +34,16 @@ static void *lookout_main(void *unused)
     return unused;
 }
 
-void lookout_rouse(void)
+bool lookout_start(void)
 {
     if (!is_started && !atomic_exchange(&is_started, true))
         is_started = pool_start_thread(lookout_main, NULL);
-    else if (is_asleep && atomic_exchange(&is_asleep, false))
+    return is_started;
+}
+
+void lookout_rouse(void)
+{
+    if (lookout_start() && is_asleep && atomic_exchange(&is_asleep, false))
         futex_wake(&is_asleep, 1);
 }
 

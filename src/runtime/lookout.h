@@ -2,6 +2,11 @@
  * that may be waiting keep every thread from other work. While neither can happen, it sleeps. */
 #pragma once
 
+#include <stdbool.h>
+
+/* False if no thread is to be had. */
+bool lookout_start(void);
+
 /* Around a kernel that changes signals. The second looks once more, on the calling thread. */
 void lookout_begin_kernel(void);
 void lookout_end_kernel(void);

@@ -406,15 +406,11 @@ static void deal_ranges(struct board *board, uint32_t steps, bool is_ordered)
     }
 }
 
-bool pool_post(struct job *job)
+bool pool_try_post(struct job *job)
 {
     struct board *board = start_pool() ? claim_board(job) : NULL;
-    if (!board) {
-        uint64_t start = hyrt_now();
-        job->run(job, job->first, job->count, 0);
-        job->busy_ns += hyrt_now() - start;
+    if (!board)
         return false;
-    }
     board->pieces_per_step = divide_up(job->count, low_bits(STEP_BITS));
     uint32_t steps = (uint32_t)divide_up(job->count, board->pieces_per_step);
     board->steps_left = steps;
@@ -432,4 +428,14 @@ bool pool_post(struct job *job)
     if (pool_is_contended())
         lookout_rouse();
     return true;
+}
+
+bool pool_post(struct job *job)
+{
+    if (pool_try_post(job))
+        return true;
+    uint64_t start = hyrt_now();
+    job->run(job, job->first, job->count, 0);
+    job->busy_ns += hyrt_now() - start;
+    return false;
 }

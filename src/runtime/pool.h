@@ -20,8 +20,10 @@ struct job {
 /* How many threads work at once. Set before the first job. */
 void pool_set_size(uint32_t unit_count);
 
-/* Starts a job of at least one piece, and returns true. If no thread or memory is to be had, it runs the
- * pieces itself, does not call `finish`, and returns false. */
+/* Starts a job of at least one piece. False if no thread or memory is to be had. */
+bool pool_try_post(struct job *job);
+
+/* Likewise, but before it returns false it runs the pieces itself. It then does not call `finish`. */
 bool pool_post(struct job *job);
 
 /* Changes after each job is posted. */

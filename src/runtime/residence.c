@@ -4,6 +4,7 @@
  */
 #include "runtime/residence.h"
 
+#include "base/array.h"
 #include "runtime/report.h"
 #include "runtime/trace.h"
 
@@ -94,15 +95,7 @@ void residence_destroy(struct residence *residence)
 /* Room to cut at both ends of a range. */
 static bool reserve_spans(struct residence *residence)
 {
-    if (residence->span_count + 2 <= residence->span_capacity)
-        return true;
-    size_t capacity = 2 * residence->span_capacity + 4;
-    struct span *spans = realloc(residence->spans, capacity * sizeof *spans);
-    if (spans) {
-        residence->spans = spans;
-        residence->span_capacity = capacity;
-    }
-    return spans != NULL;
+    return ARRAY_RESERVE(&residence->spans, &residence->span_capacity, residence->span_count + 2);
 }
 
 bool residence_let_roam(struct hyrt_buffer *root, bool has_contents)

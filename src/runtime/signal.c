@@ -1,8 +1,7 @@
 #include "runtime/signal.h"
 
+#include "runtime/fork_guard.h"
 #include "runtime/pool.h"
-
-#include <pthread.h>
 
 enum { CLASSES = 64, BUCKETS = 4093 };
 
@@ -63,13 +62,9 @@ static void forget_sleepers(void)
             else
                 unlink_watch(link);
         }
-    unlock_watches();
 }
 
-__attribute__((constructor)) static void survive_fork(void)
-{
-    pthread_atfork(lock_watches, unlock_watches, forget_sleepers);
-}
+GUARD_AGAINST_FORK(&watch_lock, forget_sleepers);
 
 bool watch_unless(struct watch *watch, struct hyrt_signal *const *signals, size_t count,
                   wait_condition *is_met, const void *context)

@@ -13,30 +13,8 @@ add_native_test(native_api "api.c;${add_brig}" halyard_shared hy_base)
 target_compile_definitions(native_api PRIVATE HY_CHECKED ADD_BRIG="${add_brig}")
 halyard_device_tests(native_api COMMAND $<TARGET_FILE:native_api>)
 
-# ThreadSanitizer needs its library and an address layout that it knows, and excludes AddressSanitizer.
-if(NOT HALYARD_SANITIZE)
-  include(CheckCSourceRuns)
-  set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
-  check_c_source_runs("int main(void) { return 0; }" HALYARD_HAS_THREAD_SANITIZER)
-endif()
-if(HALYARD_HAS_THREAD_SANITIZER AND NOT HALYARD_SANITIZE)
-  # The finalizer has no shared state, so only the rooms that use it are built again.
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/api/native/*.c
-       ${PROJECT_SOURCE_DIR}/src/runtime/*.c ${PROJECT_SOURCE_DIR}/src/device/*.c)
-  add_library(native_watched OBJECT ${sources})
-  target_include_directories(native_watched PRIVATE $<TARGET_PROPERTY:halyard_shared,INCLUDE_DIRECTORIES>)
-  target_link_libraries(native_watched PUBLIC hy_finalize ${CMAKE_DL_LIBS})
-  target_compile_options(native_watched PUBLIC -fsanitize=thread -O1 -g1)
-  target_link_options(native_watched PUBLIC -fsanitize=thread)
-  set_target_properties(native_watched PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  add_native_test(native_threads threads.c native_watched)
-else()
-  add_native_test(native_threads threads.c halyard_shared)
-  add_test(NAME native_thread_sanitizer COMMAND sh -c "echo 'skipped: this build has no ThreadSanitizer'; exit 77")
-  set_tests_properties(native_thread_sanitizer PROPERTIES SKIP_RETURN_CODE 77)
-endif()
-add_test(NAME native_threads COMMAND env HALYARD_DEVICE=host HALYARD_THREADS=3 TSAN_OPTIONS=atexit_sleep_ms=0
-                                     $<TARGET_FILE:native_threads>)
+add_native_test(native_threads threads.c halyard_shared)
+add_test(NAME native_threads COMMAND env HALYARD_DEVICE=host HALYARD_THREADS=3 $<TARGET_FILE:native_threads>)
 
 # Never built: it tells the linter how to read the file.
 add_library(native_languages OBJECT EXCLUDE_FROM_ALL languages.c)

@@ -1,4 +1,4 @@
-/* Threads share every type of handle at once. Built with ThreadSanitizer, as are the API and the runtime. */
+/* Threads share every type of handle at once. `make test-threads` runs it under ThreadSanitizer. */
 #include "unit.h"
 
 #include <halyard/halyard.h>

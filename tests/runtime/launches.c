@@ -1,5 +1,6 @@
 /* Kernels through libhalyard.so, on the device that the environment names. Its argument is kernels.hsail. */
 #include "base/file.h"
+#include "device/cpu/trial.h"
 #include "runtime/runtime.h"
 #include "unit.h"
 
@@ -118,15 +119,19 @@ static void each_work_item_runs_once_while_widths_are_tried(void **state)
     /* On a busy machine, an earlier test may have run for long enough to begin this kernel's trial. */
     close_module(state);
     open_module(state);
-    enum { ITEMS = 512 * 256 + 5, MOST_LAUNCHES = 100000, LAUNCHES_AFTER = 100 };
+    enum { ITEMS = 512 * 256 + 5, LEAST_LAUNCH_NS = 1000, LAUNCHES_AFTER = 100 };
     uint32_t *counts = calloc(ITEMS, sizeof *counts), launches = 0, tried_at = 0;
+    uint64_t finalize_ns = 0;
     for (; !tried_at || launches < tried_at + LAUNCHES_AFTER; launches++) {
         struct hyrt_task task = {0};
-        assert_in_range(launches, 0, MOST_LAUNCHES);
+        /* The trial is due after a multiple of the time that finalizing took, however much that was. */
+        if (!tried_at)
+            assert_in_range(launches, 0, divide_up(TRIAL_PATIENCE * finalize_ns, LEAST_LAUNCH_NS));
         enqueue("visit", (struct hyrt_range){1, .grid = {ITEMS}, .group = {256}},
                 &(struct hyrt_arg){.bytes = (const void *)&counts}, &task);
         hyrt_queue_wait(queue, &task);
         tried_at = task.finalize_ns ? launches : tried_at;
+        finalize_ns += task.finalize_ns;
     }
     for (uint32_t i = 0; i < ITEMS; i++)
         assert_int_equal(counts[i], (i + 1) * launches);

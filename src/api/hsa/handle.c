@@ -1,6 +1,6 @@
 #include "api/hsa/face.h"
+#include "runtime/fork_guard.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 struct entry {
@@ -14,6 +14,8 @@ static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct entry *first_chains[256], **chains = first_chains;
 static size_t chain_count = COUNT_OF(first_chains), entry_count;
 
+GUARD_AGAINST_FORK(&table_lock, NULL);
+
 static void lock_table(void)
 {
     pthread_mutex_lock(&table_lock);
@@ -22,11 +24,6 @@ static void lock_table(void)
 static void unlock_table(void)
 {
     pthread_mutex_unlock(&table_lock);
-}
-
-__attribute__((constructor)) static void survive_fork(void)
-{
-    pthread_atfork(lock_table, unlock_table, unlock_table);
 }
 
 static struct entry **chain_of(uint64_t handle)

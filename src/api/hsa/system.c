@@ -12,6 +12,17 @@ static pthread_mutex_t init_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int32_t init_count;
 static const struct hyrt_agent *_Atomic agents[MAX_AGENTS];
 
+/* Fork does not wait for it: its holder may be waiting for a queue whose callback forks. */
+static void renew_init_lock(void)
+{
+    pthread_mutex_init(&init_lock, NULL);
+}
+
+__attribute__((constructor)) static void survive_fork(void)
+{
+    pthread_atfork(NULL, NULL, renew_init_lock);
+}
+
 bool face_is_initialized(void)
 {
     return init_count > 0;

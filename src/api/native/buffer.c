@@ -1,6 +1,8 @@
 /* Buffers: typed views of memory, and copies and fills between them. */
 #include "api/native/native.h"
 
+#include "runtime/fork_guard.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,6 +21,8 @@ struct memory {
 static struct memory *allocated, *wrapped;
 static pthread_mutex_t live_lock = PTHREAD_MUTEX_INITIALIZER;
 
+GUARD_AGAINST_FORK(&live_lock, NULL);
+
 static void lock_live(void)
 {
     pthread_mutex_lock(&live_lock);
@@ -27,11 +31,6 @@ static void lock_live(void)
 static void unlock_live(void)
 {
     pthread_mutex_unlock(&live_lock);
-}
-
-static void guard_against_fork(void)
-{
-    pthread_atfork(lock_live, unlock_live, unlock_live);
 }
 
 static void enlist(struct memory **list, struct memory *memory)
@@ -126,7 +125,6 @@ enum origin { ALLOCATED, LENT, GIVEN };
 static struct hy_pointer create_buffer(struct call call, struct hyrt_buffer *whole, enum origin origin,
                                        struct hy_type type, size_t length)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct memory *memory = whole ? malloc(sizeof *memory) : NULL;
     if (!memory) {
         hyrt_buffer_release(whole);
@@ -134,7 +132,6 @@ static struct hy_pointer create_buffer(struct call call, struct hyrt_buffer *who
         return NO_BUFFER;
     }
     *memory = (struct memory){.references = 1, .whole = whole, .is_lent = origin == LENT};
-    pthread_once(&once, guard_against_fork);
     lock_live();
     enlist(origin == ALLOCATED ? &allocated : &wrapped, memory);
     unlock_live();

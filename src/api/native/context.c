@@ -1,6 +1,8 @@
 /* Devices, streams, and the work that is queued on them. */
 #include "api/native/native.h"
 
+#include "device/devices.h"
+
 #include <stdlib.h>
 
 struct hy_pointer handle_create(const char *type, void *value, size_t size, void (*destroy)(void *value),
@@ -18,7 +20,7 @@ struct hy_pointer handle_create(const char *type, void *value, size_t size, void
 /* ---- Devices ---- */
 
 static const struct hyrt_agent *const *agents;
-static hy_device *devices; /* one for each agent */
+static hy_device devices[AGENT_LIMIT]; /* one for each agent */
 static uint32_t device_count;
 
 static uint32_t features_of(const struct hyrt_agent *agent)
@@ -40,7 +42,7 @@ static uint32_t features_of(const struct hyrt_agent *agent)
 static void describe_devices(void)
 {
     uint32_t count;
-    if (hyrt_agents(&agents, &count, NULL) || !(devices = calloc(count, sizeof *devices)))
+    if (hyrt_agents(&agents, &count, NULL))
         return;
     for (; device_count < count; device_count++) {
         const struct hyrt_agent *agent = agents[device_count];

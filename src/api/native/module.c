@@ -79,7 +79,7 @@ static hy_module load_file(struct call call, const char *path, const char *optio
     const char *problem = file_read_program(path, contents);
     const char *bytes = text_string(contents);
     if (problem)
-        call_fail(call, HY_NO_FILE, "cannot read %s: %s", path, problem);
+        call_fail(call, contents->failed ? HY_NO_MEMORY : HY_NO_FILE, "cannot read %s: %s", path, problem);
     else if (is_source_path(path))
         return load_source(
             call,

@@ -3,8 +3,8 @@
 #include "api/native/pointer_ledger.h"
 
 #include "base/util.h"
+#include "runtime/fork_guard.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -59,17 +59,13 @@ static void unlock(void)
     pthread_mutex_unlock(&ledger.lock);
 }
 
-static void unlock_in_child(void)
+static void mark_inherited(void)
 {
     for (uint32_t number = 1; number <= ledger.count; number++)
         ledger.records[number].inherited = true;
-    unlock();
 }
 
-static void watch_forks(void)
-{
-    pthread_atfork(lock, unlock, unlock_in_child);
-}
+GUARD_AGAINST_FORK(&ledger.lock, mark_inherited);
 
 /* The end of a scope has no line, so the allocation's stands in. */
 static _Noreturn void fail(const struct record *record, const char *site, const char *mistake)
@@ -128,9 +124,6 @@ static uint32_t next_record(void)
 
 uint64_t ledger_add(void *address, size_t size, const char *type, const char *site)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-
     struct record record = {.address = address, .size = size, .state = UNOWNED};
     record.initialised = calloc(size + 1, sizeof(bool));
     record.type = strdup(type);

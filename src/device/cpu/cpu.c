@@ -277,11 +277,8 @@ static bool start(struct dispatch *dispatch)
 
     atomic_store_explicit(&job->busy_ns, 0, memory_order_relaxed);
     job->run = run_tiles;
-    job->is_ordered = survey->can_wait;
-    job->polls = survey->polls;
-    dispatch->launch.idle_flag = pool_idle_flag();
     bool is_over = !survey->can_wait && items <= kernel->short_items && run_while_short(job);
-    if (!is_over && pool_post(job))
+    if (!is_over && dispatch_post(dispatch))
         return true;
     finished(dispatch);
     return false;

@@ -32,9 +32,12 @@ static void *map_code(const struct cpu_code *code, struct dispatch *dispatch)
     }
     memcpy(pages, code->bytes, code->size);
     if (mprotect(pages, code->size, PROT_READ | PROT_EXEC)) {
-        dispatch->status = report(
-            &dispatch->log, HYRT_KERNEL_FAILED,
-            "cannot make code executable: %s; HALYARD_DEVICE=interp needs no such memory", strerror(errno));
+        dispatch->status =
+            errno == ENOMEM
+                ? HYRT_NO_MEMORY
+                : report(&dispatch->log, HYRT_KERNEL_FAILED,
+                         "cannot make code executable: %s; HALYARD_DEVICE=interp needs no such memory",
+                         strerror(errno));
         munmap(pages, code->size);
         return NULL;
     }

@@ -40,10 +40,7 @@ static bool start(struct dispatch *dispatch)
     const uint32_t *groups = dispatch->launch.group_count;
     dispatch->job.run = run_groups;
     dispatch->job.count = (uint64_t)groups[0] * groups[1] * groups[2];
-    dispatch->job.is_ordered = dispatch->kernel->survey.can_wait;
-    dispatch->job.polls = dispatch->kernel->survey.polls;
-    dispatch->launch.idle_flag = pool_idle_flag();
-    if (pool_post(&dispatch->job))
+    if (dispatch_post(dispatch))
         return true;
     check_for_fault(dispatch);
     return false;

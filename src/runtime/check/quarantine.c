@@ -1,7 +1,7 @@
 /* The last buffers to have been released, in checked mode. */
 #include "runtime/check/parts.h"
+#include "runtime/fork_guard.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 enum { QUARANTINE_SIZE = 64 };
@@ -11,6 +11,8 @@ static struct {
     struct hyrt_buffer *buffers[QUARANTINE_SIZE];
     unsigned next;
 } quarantine = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+GUARD_AGAINST_FORK(&quarantine.lock, NULL);
 
 struct hyrt_buffer *quarantine_admit(struct hyrt_buffer *buffer)
 {

@@ -2,8 +2,8 @@
 #include "base/file.h"
 #include "finalize/cache.h"
 #include "runtime/check/parts.h"
+#include "runtime/fork_guard.h"
 
-#include <pthread.h>
 #include <string.h>
 
 enum { KEPT_SOURCES = 256 };
@@ -16,6 +16,8 @@ static struct {
     } items[KEPT_SOURCES];
     unsigned next;
 } sources = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+GUARD_AGAINST_FORK(&sources.lock, NULL);
 
 void check_remember_source(const struct hyrt_source *source, const struct text *brig)
 {
