@@ -4,6 +4,8 @@
 #include "simt/pack.h"
 #include "simt/plan.h"
 
+#include <assert.h>
+
 /* False if the program nests too deeply. */
 static bool make_plan(struct plan *plan, const struct ir_func *lifted, struct slicing slicing)
 {
@@ -83,6 +85,7 @@ static bool make_best_plan(struct plan *plan, struct ir_func *lifted)
         plan->is_coroutine = true;
         if (!make_plan(plan, lifted, slicing))
             return false;
+        assert(barriers_are_uniform(plan));
     }
     if (lanes == 1 || pinned.lanes || kernel->observes_wave)
         return true;

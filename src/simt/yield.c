@@ -33,6 +33,41 @@ static bool suspends(const struct ir_inst *inst)
     return inst->op == OP_BARRIER || inst->op == OP_YIELD;
 }
 
+static void mark_with_ancestors(const struct ir_func *fn, uint32_t block, bool *is_marked)
+{
+    ir_index_vec work = {0};
+    VEC_PUSH(fn->arena, work, block);
+    while (work.count) {
+        uint32_t b = VEC_POP(work);
+        for (uint32_t i = 0; !is_marked[b] && i < ir_block_at(fn, b)->preds.count; i++)
+            VEC_PUSH(fn->arena, work, ir_block_at(fn, b)->preds.items[i]);
+        is_marked[b] = true;
+    }
+}
+
+/* An endless loop would lie outside the group's loop, and be a way for some work-items to leave that. So it
+ * gets a return that is never taken. */
+static void give_every_block_a_return(struct ir_func *fn)
+{
+    uint32_t count = fn->blocks.count;
+    bool *may_return = ARENA_ARRAY(fn->arena, bool, count);
+    ir_index_vec endless = {0};
+    for (uint32_t b = 0; b < count; b++)
+        if (ir_block_at(fn, b)->exit == IR_EXIT_RETURN)
+            mark_with_ancestors(fn, b, may_return);
+    for (uint32_t b = count; b-- > 0;)
+        if (!may_return[b]) {
+            mark_with_ancestors(fn, b, may_return);
+            VEC_PUSH(fn->arena, endless, b);
+        }
+    VEC_FOR_EACH (b, endless) {
+        uint32_t goes_on = ir_split_off(fn, *b, ir_block_at(fn, *b)->insts.count), returns = ir_new_block(fn);
+        ir_block_at(fn, goes_on)->preds.count = 0;
+        ir_ref always = ir_bool(&(struct ir_builder){.fn = fn, .is_literal = true, .block = *b}, true);
+        ir_branch(fn, *b, always, goes_on, returns);
+    }
+}
+
 /* The first is the entry's part before any barrier. */
 static cut_vec cut_at_barriers(struct ir_func *fn)
 {
@@ -207,6 +242,7 @@ static uint32_t way_to(struct ir_func *fn, struct cut cut, uint32_t resume, uint
 
 void yield_at_barriers(struct ir_func *fn)
 {
+    give_every_block_a_return(fn);
     cut_vec cuts = cut_at_barriers(fn);
     const ir_ref_vec *live = find_live_values(fn, cuts);
     uint32_t first = ir_demote_to_variables(fn), variable_count = first + FIRST_CARRIED;
