@@ -103,6 +103,7 @@ static bool finalize_for_cpu(struct job *job, unsigned target)
     struct finalize_options options = {.target = target, .verify = true, .dump = job->dump};
     options.report = one_in(dice, 4) ? &report : NULL;
     options.checks.kinds = one_in(dice, 4) ? PICK(dice, checks) : 0;
+    options.checks.safe_bounds = one_in(dice, 2) ? awkward_number(dice) : 0;
     struct simt_width width = one_in(dice, 4) ? PICK(dice, widths) : (struct simt_width){0};
     options.shape = finalize_shape(&job->survey, &job->launch, width);
     unsigned edges = roll(dice, TILE_KINDS);
@@ -112,15 +113,26 @@ static bool finalize_for_cpu(struct job *job, unsigned target)
     return finalize_cpu(job->arena, job->program, job->kernel, &options, &code, &job->log);
 }
 
-static bool foresee(struct job *job, unsigned variant)
+/* The longer kernarg segment of a checked launch, with any bounds at all. */
+static void add_bounds(struct job *job, const struct ir_checks *checks)
 {
-    (void)variant;
-    const struct ir_func *fn =
-        finalize_lift_for_cpu(job->arena, job->program, job->kernel, (struct check_request){0}, &job->log);
+    uint64_t *words = ARENA_ARRAY(job->arena, uint64_t, divide_up(checks->records_at, sizeof *words));
+    for (size_t i = checks->bounds_at / sizeof *words; i < checks->records_at / sizeof *words; i++)
+        words[i] = awkward_number(&job->dice);
+    job->launch.kernarg = memcpy(words, job->launch.kernarg, job->kernel->abi.kernarg_size);
+}
+
+static bool foresee(struct job *job, unsigned checks)
+{
+    const struct ir_func *fn = finalize_lift_for_cpu(job->arena, job->program, job->kernel,
+                                                     (struct check_request){.kinds = checks}, &job->log);
+    if (!fn || !job->launch.kernarg)
+        return fn != NULL;
+    if (fn->kernel->checks)
+        add_bounds(job, fn->kernel->checks);
     struct ir_foresight foresight;
-    if (fn && job->launch.kernarg)
-        ir_foresee(job->arena, fn, &job->launch, &foresight);
-    return fn != NULL;
+    ir_foresee(job->arena, fn, &job->launch, &foresight);
+    return true;
 }
 
 static struct gpu_shape choose_gpu_shape(struct job *job)
@@ -163,7 +175,7 @@ static const struct back_end {
     {finalize_to_spirv, true},
     {finalize_to_spirv, false},
     {finalize_to_ptx, 0},
-    {foresee, 0},
+    {foresee, IR_CHECK_BOUNDS},
 };
 
 static void use_program(struct job *job)
