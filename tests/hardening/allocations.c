@@ -62,9 +62,15 @@ static bool survive(const struct sweep *sweep, long request)
     bool was_reached = supply_restore();
     if (outcome != RIGHT && (outcome != NO_MEMORY || !was_reached))
         give_up(request, outcome_text(outcome));
+    return was_reached;
+}
+
+static _Noreturn void survive_and_recover(const struct sweep *sweep, long request)
+{
+    bool was_reached = survive(sweep, request);
     if (run(sweep, false, POOL_ITEMS) != RIGHT)
         give_up(request, "it does not work again when memory is back");
-    return was_reached;
+    _exit(was_reached ? 0 : NEVER_REACHED);
 }
 
 /* Each in a new process, which has yet to open the device and start its threads. Returns how many requests
@@ -74,7 +80,7 @@ static long sweep_first_use(const struct sweep *sweep)
     for (long request = 0;; request++) {
         pid_t child = start_child();
         if (!child)
-            _exit(survive(sweep, request) ? 0 : NEVER_REACHED);
+            survive_and_recover(sweep, request);
         int ending = await_child(child);
         if (ending == NEVER_REACHED)
             return request;

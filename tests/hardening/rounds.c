@@ -26,10 +26,9 @@ static long resident_pages(void)
 /* Most are of the cheapest kind. One in a thousand is built from source and runs on the pool. */
 static void run_rounds(long count)
 {
-    static const unsigned faces[] = {NATIVE, OPENCL, NATIVE, NATIVE, OPENCL, NATIVE, HSA};
     const struct program least = without_source(least_program());
     for (long round = 0; round < count; round++) {
-        unsigned face = faces[round % COUNT_OF(faces)];
+        unsigned face = round % 13 < FACE_COUNT ? round % 13 : NATIVE;
         assert_int_equal(round % 1000 ? run_scenario(face, &least, GROUP_ITEMS)
                                       : run_scenario(face, full_program(), POOL_ITEMS),
                          RIGHT);

@@ -53,3 +53,4 @@ add_thread_test(building_checked building HALYARD_CHECK=1 HALYARD_TIME_LIMIT_MS=
                 HALYARD_TRACE=${PROJECT_BINARY_DIR}/trace.json)
 add_thread_test(sharing_native native)
 add_thread_test(sharing_opencl opencl)
+add_thread_test(sharing_opencl_checked opencl HALYARD_CHECK=1)
