@@ -46,7 +46,7 @@ UNCHECKED static bool refuses(void)
     return true;
 }
 
-/* Under AddressSanitizer each object of an arena comes from malloc, and there are thousands. So of one
+/* Under AddressSanitizer each object of an arena comes from malloc, and there are hundreds. So of one
  * caller's requests in a row, few get a number. */
 UNCHECKED static bool is_passed_over(const void *caller)
 {
