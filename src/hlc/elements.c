@@ -61,6 +61,17 @@ static bool reads_elements(LLVMValueRef load)
            (LLVMIsAShuffleVectorInst(user) && LLVMIsPoison(LLVMGetOperand(user, 1)));
 }
 
+static bool moves_first_operand(LLVMValueRef change)
+{
+    unsigned lanes = lane_count(LLVMTypeOf(change));
+    for (unsigned lane = 0; LLVMIsAShuffleVectorInst(change) && lane < lanes; lane++) {
+        unsigned from = (unsigned)LLVMGetMaskValue(change, lane);
+        if (from < lanes && from != lane)
+            return true;
+    }
+    return false;
+}
+
 /* The store that ends an assignment to elements which began with this load, or NULL. */
 static LLVMValueRef store_of_elements(LLVMValueRef load)
 {
@@ -68,7 +79,8 @@ static LLVMValueRef store_of_elements(LLVMValueRef load)
     if (reads_elements(load) || !(LLVMIsAInsertElementInst(change) || LLVMIsAShuffleVectorInst(change)))
         return NULL;
     LLVMValueRef store = LLVMIsAStoreInst(only_user(change));
-    if (!store || address_of(store) != address_of(load) || LLVMTypeOf(change) != LLVMTypeOf(load))
+    if (!store || address_of(store) != address_of(load) || LLVMTypeOf(change) != LLVMTypeOf(load) ||
+        moves_first_operand(change))
         return NULL;
     return store;
 }

@@ -79,6 +79,14 @@ class Elements(CommandTest):
         for (body, expected), text in zip(bodies.items(), found, strict=True):
             self.assertEqual(re.findall(r"\b((?:ld|st)(?:_v\d)?)_global", text), expected, body)
 
+    def test_a_shuffle_in_a_macro_is_no_assignment_to_elements(self):
+        Path("k.cl").write_text(
+            "#define MIX v = __builtin_shufflevector(v, w, 1, 0, 4, 5)\n"
+            "kernel void k(global int4 *p, int4 w) { local int4 v; v = w + 10; MIX; *p = v; }"
+        )
+        self.halyard("run k.cl --grid 1 out:1:p.npy 0,1,2,3")
+        self.assertEqual(list(np.load("p.npy").ravel()), [11, 10, 0, 1])
+
     def test_joining_keeps_the_order_of_accesses(self):
         body = "p[0].x = p[0].x + 10; p[0][k] = 20; p[0].y += 1; p[1].x = p[0].y; p[1].y = p[1][k - 1] + 1;"
         Path("k.cl").write_text(f"kernel void k(global int4 *p, int k) {{ {body} }}")
