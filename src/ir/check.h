@@ -7,7 +7,7 @@
 #pragma once
 
 #include "hsail/abi.h"
-#include "ir/ir.h"
+#include "ir/build.h"
 #include "ir/launch.h"
 
 enum {
@@ -58,6 +58,7 @@ enum check_kind { CHECK_ACCESS, CHECK_RACE, CHECK_UNSET, CHECK_BARRIER };
 struct check_site {
     uint32_t loc, bounds;
     ir_ref failure; /* an instruction that runs when it fails */
+    ir_ref offset;  /* of an access, from the start of its bounds */
     uint8_t kind, size, alignment;
     bool writes;
 };
@@ -102,6 +103,9 @@ struct check_request {
 /* Adds the checks to a function that has been surveyed, and with bounds sets its kernel's `checks`. */
 void ir_add_checks(struct ir_func *fn, struct check_request request, const struct kernel_abi *abi,
                    const struct ir_anchor *anchors, uint32_t anchor_count);
+
+/* A work-item that was stopped has left its work undone, so the rest of its group must not pass a barrier. */
+ir_ref ir_none_has_stopped(struct ir_builder *b);
 
 /* The set of bounds that a launch might not keep to. `checked` was made with none taken as safe, and the
  * launch has its longer kernarg segment. */

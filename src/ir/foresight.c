@@ -36,7 +36,7 @@ struct seer {
     struct arena *arena;
     const struct launch *launch;
     struct value *values;
-    bool *is_reached;
+    bool *is_reached, *may_overflow;
     VEC(struct narrowing) trail;
     uint32_t age; /* changes with the facts */
 };
@@ -328,6 +328,16 @@ static bool follow_edge(struct seer *s, uint32_t from, uint32_t to)
     return is_news;
 }
 
+static bool may_overflow(const struct seer *s, struct ir_inst inst)
+{
+    if (inst.type != IR_I32 ||
+        !(inst.op == OP_ADD || inst.op == OP_SUB || inst.op == OP_MUL || inst.op == OP_SHL))
+        return false;
+    inst.flags = 0;
+    ir_infer_range(&s->b, &inst);
+    return !(inst.flags & IR_NO_SIGNED_WRAP);
+}
+
 static void visit(struct seer *s, uint32_t number)
 {
     const struct ir_block *block = ir_block_at(s->b.fn, number);
@@ -340,6 +350,7 @@ static void visit(struct seer *s, uint32_t number)
         for (unsigned i = 0; ir_has_flag(inst, OPF_PURE) && i < ir_op_info[inst->op].arg_count; i++)
             refreshed(s, inst->args[i], 0);
         s->b.ranges.items[*ref] = evaluate(s, *ref);
+        s->may_overflow[*ref] = may_overflow(s, *inst);
         s->values[*ref].age = s->age;
     }
 }
@@ -354,7 +365,8 @@ bool ir_foresee(struct arena *arena, const struct ir_func *fn, const struct laun
                      .arena = arena,
                      .launch = launch,
                      .values = ARENA_ARRAY(arena, struct value, fn->insts.count),
-                     .is_reached = ARENA_ARRAY(arena, bool, fn->blocks.count)};
+                     .is_reached = ARENA_ARRAY(arena, bool, fn->blocks.count),
+                     .may_overflow = ARENA_ARRAY(arena, bool, fn->insts.count)};
     uint32_t *trail_after = ARENA_ARRAY(arena, uint32_t, fn->blocks.count);
     int64_t budget = MAX_VISITS * ((int64_t)fn->insts.count + fn->blocks.count);
 
@@ -375,6 +387,6 @@ bool ir_foresee(struct arena *arena, const struct ir_func *fn, const struct laun
         budget -= block->insts.count + block->phis.count;
     }
     forget_down_to(&s, 0);
-    *foresight = (struct ir_foresight){s.is_reached, s.b.ranges.items};
+    *foresight = (struct ir_foresight){s.is_reached, s.b.ranges.items, s.may_overflow};
     return budget > 0;
 }

@@ -7,6 +7,7 @@
 struct ir_foresight {
     const bool *is_reached;        /* by block: false only if no work-item gets there */
     const struct ir_range *ranges; /* by integer value of such a block */
+    const bool *may_overflow;      /* likewise: it is arithmetic on i32 whose signed result may not fit */
 };
 
 /* Only reads the function, and allocates from `arena`. False if it would take more than linear time. */

@@ -241,6 +241,7 @@ struct ir_kernel {
     bool polls;               /* and lets later ones run meanwhile */
     bool has_barrier, has_yield, has_loop;
     bool changes_signals;
+    bool is_stoppable;       /* its work-items end in any loop once the launch has a fault */
     bool has_call_stack;     /* which follows the static private segment, in what IR_Q_PRIVATE_BYTES leaves */
     uint8_t dimensions_used; /* bit d: it reads an id of dimension d */
     bool private_escapes;    /* it takes the flat address of private memory */

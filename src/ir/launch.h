@@ -30,6 +30,12 @@ enum fault_kind {
 
 enum { FAULT_KIND_BITS = 5, LEAST_CALL_STACK = 64 << 10 };
 
+/* FAULT_TIME has no loc until a work-item has stopped for it. */
+static inline bool has_ended_a_work_item(uint64_t fault)
+{
+    return (uint32_t)fault != 0 && (uint32_t)fault != FAULT_TIME;
+}
+
 /* The private segment of a kernel with a call stack has 2 to this power of bytes. */
 static inline unsigned private_size_log2(const struct launch *launch, uint32_t static_size)
 {

@@ -18,6 +18,7 @@
  * was set, those at barriers stay there.
  */
 #include "ir/cfg.h"
+#include "ir/check.h"
 #include "simt/plan.h"
 
 /* A block after which a work-item yields, and the operation that made it. */
@@ -219,6 +220,8 @@ static void build_loop(struct ir_func *fn, uint32_t header, uint32_t yield, ir_i
     b.block = latch;
     barrier(&b);
     ir_ref again = is_set(&b, ANY_UNFINISHED);
+    if (fn->kernel->is_stoppable)
+        again = ir_binary(&b, OP_AND, again, ir_none_has_stopped(&b));
     if (fn->kernel->has_yield)
         ir_set(&b, first + BARRIERS_HOLD, is_set(&b, ANY_WAITING));
     barrier(&b);

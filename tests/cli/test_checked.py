@@ -235,6 +235,24 @@ class Checked(CommandTest):
             says = [f"k.cl:{line}:", "stopped in this loop, at its time limit of 50 ms"]
             self.launch(0, flags, status=1, says=says, HALYARD_DEVICE=device, HALYARD_TIME_LIMIT_MS="50")
 
+    def test_a_group_does_not_go_on_without_a_stopped_work_item(self):
+        body = (
+            "shared[l] = 1 << 30;\nbarrier(1);\n@while (l == 3 && ((volatile global int *)b)[i] >= 0);\n"
+            "shared[l] = 0;\nbarrier(1);\na[(long)shared[15 - l] << 14] = 1;"
+        )
+        [(line, _)] = write_kernels([body])
+        for device, flags in itertools.product(DEVICES, ("", "--check", "--check-races")):
+            settings = {"HALYARD_DEVICE": device, "HALYARD_TIME_LIMIT_MS": "50"}
+            report = self.launch(0, flags, status=1, says="stopped in this loop", **settings).stderr
+            self.assertEqual(lines_named(report), {line}, report)
+
+    def test_an_index_that_overflows_is_used_as_it_was_checked(self):
+        head = "kernel void k(global int *a, int n, int m) { int i = get_global_id(0), j = n + i + m; "
+        for body in "a[j] = i;", "if ((uint)j < 64) a[j] = i;", "a[j] = i; if (a[i] < 0) a[a[i]] = 0;":
+            Path("k.cl").write_text(head + body + "}")
+            self.halyard(f"run k.cl --check --grid 64 out:64:a.npy {-(2**31)} {-(2**31)}")
+            np.testing.assert_array_equal(np.load("a.npy"), np.arange(64))
+
     def test_a_kernel_within_its_time_limit_is_left_alone(self):
         write_kernels(["for (int j = 0; j < i; j++) a[i] += b[j];"])
         self.launch(0, "", HALYARD_TIME_LIMIT_MS="3600000")

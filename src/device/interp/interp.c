@@ -278,6 +278,8 @@ static bool run_round(const struct machine *m)
 /* False if nobody was waiting. */
 static bool open_barrier(const struct machine *m)
 {
+    if (m->fn->kernel->is_stoppable && has_ended_a_work_item(m->launch->fault))
+        return false;
     bool any = false;
     for (uint32_t i = 0; i < m->item_count; i++) {
         if (m->items[i].state == ITEM_AT_BARRIER) {

@@ -61,7 +61,7 @@ static struct site describe_site(struct checker *c, const struct ir_inst *inst, 
     }
     ir_ref low =
         read_bounds_address(c, &site, offsetof(struct check_bounds, low), ir_type_of(b->fn, address));
-    site.offset = ir_binary(b, OP_SUB, address, low);
+    site.offset = site.facts.offset = ir_binary(b, OP_SUB, address, low);
     return site;
 }
 

@@ -61,6 +61,9 @@ bool *find_loop_enders(const struct ir_func *fn);
 bool needs_guard(const struct ir_func *fn, const struct ir_inst *inst);
 void guard_access(struct checker *c, ir_ref ref);
 
+/* doubt.c */
+void drop_doubted_promises(struct checker *c);
+
 /* barrier.c. IR_NONE stands for the kernel's end. */
 void check_barrier(struct checker *c, ir_ref barrier);
 

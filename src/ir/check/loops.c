@@ -19,14 +19,25 @@ static uint32_t loc_at_end_of(const struct ir_func *fn, uint32_t number)
 }
 
 /* A fault never goes away, so a group's last wavefront sees it if any did, and may decide for them all. */
-static void look_at_fault(struct ir_builder *b, uint32_t goes_on)
+static struct ir_inst load_of_fault(struct ir_builder *b)
 {
-    struct ir_inst look = {
+    return (struct ir_inst){
         .op = OP_LOAD,
         .type = IR_I32,
         .flags = IR_AS_IF_UNIFORM,
         .args = {ir_query(b, IR_Q_FAULT)},
         .access = {.space = IR_SPACE_GLOBAL, .size = 4, .alignment = 4, .is_volatile = true}};
+}
+
+ir_ref ir_none_has_stopped(struct ir_builder *b)
+{
+    ir_ref fault = ir_emit(b, load_of_fault(b));
+    return ir_binary(b, OP_OR, ir_with_const(b, OP_EQ, fault, 0), ir_with_const(b, OP_EQ, fault, FAULT_TIME));
+}
+
+static void look_at_fault(struct ir_builder *b, uint32_t goes_on)
+{
+    struct ir_inst look = load_of_fault(b);
     ir_ref has_fault = ir_with_const(b, OP_NE, ir_emit(b, look), 0);
     uint32_t stops = ir_new_block(b->fn);
     ir_branch(b->fn, b->block, has_fault, stops, goes_on);
@@ -58,4 +69,5 @@ void make_loops_stoppable(struct ir_func *fn)
                           body);
         }
     ir_order_blocks(fn);
+    fn->kernel->is_stoppable = true;
 }

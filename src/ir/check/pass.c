@@ -162,6 +162,7 @@ void ir_add_checks(struct ir_func *fn, struct check_request request, const struc
         if (request.kinds & IR_CHECK_RACES)
             plan_race_checks(&c);
         check_function(&c);
+        drop_doubted_promises(&c);
         fn->kernel->checks = c.checks;
     }
     if (request.kinds & IR_CHECK_TIME)
