@@ -32,7 +32,7 @@ demo: all
 test:
 	@scripts/setup build test
 	@$(call build,ON)
-	$(ctest) --label-exclude 'programs|gpu' $(CTEST_FLAGS)
+	$(ctest) --label-exclude 'programs|gpu|cross' $(CTEST_FLAGS)
 
 # Debian's OpenCL programs, and all of piglit's OpenCL tests.
 test-programs:
@@ -45,6 +45,12 @@ test-vulkan:
 	@scripts/setup build test
 	@$(call build,ON)
 	$(ctest) --label-regex gpu $(CTEST_FLAGS)
+
+# Code for other processors, under qemu-user.
+test-cross:
+	@scripts/setup build test cross
+	@$(call build,ON)
+	$(ctest) --label-regex cross $(CTEST_FLAGS)
 
 # The tests that use threads, under ThreadSanitizer. The plain build lends its compiler.
 test-threads:
@@ -95,5 +101,5 @@ clean:
 	rm -rf $(BUILD)
 
 comma := ,
-.PHONY: all demo test test-programs test-vulkan test-threads test-fuzz gpu-kernels test-gpu bench lint clean
+.PHONY: all demo test test-programs test-vulkan test-cross test-threads test-fuzz gpu-kernels test-gpu bench lint clean
 .NOTPARALLEL:
