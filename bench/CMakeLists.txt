@@ -8,7 +8,8 @@ target_link_libraries(yardstick_case PUBLIC m)
 
 add_executable(yardstick child.c main.c probes.c worker.c)
 target_link_libraries(yardstick PRIVATE yardstick_case OpenCL)
-set_target_properties(yardstick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(yardstick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+                                           EXCLUDE_FROM_ALL ${CMAKE_CROSSCOMPILING}) # it needs an OpenCL loader
 
 add_executable(twins twins.c)
 target_link_libraries(twins PRIVATE yardstick_case halyard_shared)

@@ -55,7 +55,9 @@ typedef void sgemm(int order, int a_form, int b_form, int m, int n, int k, float
 static sgemm *load_openblas(void)
 {
     unsetenv("OPENBLAS_L2_SIZE");
+#ifdef __x86_64__
     setenv("OPENBLAS_CORETYPE", __builtin_cpu_supports("avx512vl") ? "SkylakeX" : "Haswell", 1);
+#endif
     setenv("OPENBLAS_THREAD_TIMEOUT", "18", 1);
     void *library = dlopen("libopenblas.so.0", RTLD_NOW);
     return library ? (sgemm *)dlsym(library, "cblas_sgemm") : NULL;

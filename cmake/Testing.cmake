@@ -10,6 +10,12 @@ find_program(HALYARD_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(HALYARD_TEST_ENVIRONMENT OCL_ICD_VENDORS=${HALYARD_VENDORS_FOLDER} HALYARD_DEVICE=host
                              HALYARD_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache)
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  set(HALYARD_CPU_DEVICES arm64-v8.2 arm64)
+else()
+  set(HALYARD_CPU_DEVICES avx512 avx2)
+endif()
+
 # Lavapipe, in the three ways that tests/on-device describes.
 set(HALYARD_VULKAN_DEVICES vulkan vulkan_staged vulkan_minimal)
 
@@ -23,7 +29,7 @@ set(HALYARD_VULKAN_DEVICES vulkan vulkan_staged vulkan_minimal)
 function(halyard_device_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "FOREIGN;VULKAN" "" "DEVICES;QUICK;EXCLUDED;COMMAND")
   if(NOT ARG_DEVICES)
-    set(ARG_DEVICES interp avx512 avx2)
+    set(ARG_DEVICES interp ${HALYARD_CPU_DEVICES})
   endif()
   if(ARG_VULKAN)
     list(APPEND ARG_DEVICES ${HALYARD_VULKAN_DEVICES})

@@ -1,6 +1,8 @@
 /* Checks and times kernels on GPUs. A device has a process to itself, so that losing it harms no other. */
 #include "gpu.h"
 
+#include "device/cpu/processor.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -193,20 +195,12 @@ static int try_all(struct survey *survey)
     return failed != 0;
 }
 
-static const char *default_reference(void)
-{
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return "cpu";
-#endif
-    return "interp";
-}
-
 int main(int argc, char **argv)
 {
     static const char usage[] =
         "usage: gpu_yardstick [-d DEVICE] [-r REFERENCE-DEVICE] [-n SAMPLES] FOLDER KERNEL.cl...";
-    struct survey survey = {.reference_id = default_reference(), .sample_count = 31};
+    bool has_native_code = processor_best_target(NULL) != CPU_TARGET_COUNT;
+    struct survey survey = {.reference_id = has_native_code ? "cpu" : "interp", .sample_count = 31};
     const char *device = NULL;
     for (int option; (option = getopt(argc, argv, "d:r:n:")) != -1;)
         switch (option) {

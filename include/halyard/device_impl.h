@@ -241,15 +241,17 @@ HY_INLINE_ hy_arg hy_arg_(uint32_t kind, struct hy_type type, uint64_t bits, con
     X(_, float, float, HY_CLASS_FLOAT)                  \
     X(_, double, double, HY_CLASS_FLOAT)
 
-#define HY_NUMBER_ARG_(_, T, name, type_class)                                                     \
-    HY_INLINE_ hy_arg hy_##name##_arg_(T number)                                                   \
-    {                                                                                              \
-        uint64_t bits = 0;                                                                         \
-        if ((type_class) == HY_CLASS_FLOAT)                                                        \
-            memcpy(&bits, &number, sizeof number);                                                 \
-        else                                                                                       \
-            bits = (uint64_t)number;                                                               \
-        return hy_arg_(HY_ARG_NUMBER, hy_type_(#T, sizeof(T), sizeof(T), type_class), bits, NULL); \
+#define HY_NUMBER_ARG_(_, T, name, type_class)                                                       \
+    HY_INLINE_ hy_arg hy_##name##_arg_(T number)                                                     \
+    {                                                                                                \
+        uint64_t bits = 0;                                                                           \
+        if ((type_class) == HY_CLASS_FLOAT)                                                          \
+            memcpy(&bits, &number, sizeof number);                                                   \
+        else if ((type_class) == HY_CLASS_SIGNED && sizeof(T) == 1) /* the host's may be unsigned */ \
+            bits = (uint64_t)(signed char)number;                                                    \
+        else                                                                                         \
+            bits = (uint64_t)number;                                                                 \
+        return hy_arg_(HY_ARG_NUMBER, hy_type_(#T, sizeof(T), sizeof(T), type_class), bits, NULL);   \
     }
 HY_NUMBER_TYPES_(HY_NUMBER_ARG_, ~) /* NOLINT(bugprone-signed-char-misuse,cert-str34-c) */
 

@@ -3,6 +3,25 @@
 #include <pthread.h>
 #include <time.h>
 
+#ifdef __aarch64__
+
+uint64_t clock_ticks(void)
+{
+    uint64_t count;
+    /* Without the barrier, it may be read ahead of what comes before. */
+    __asm__ volatile("isb\n\tmrs %0, cntvct_el0" : "=r"(count) : : "memory");
+    return count >> CLOCK_CNTVCT_SHIFT;
+}
+
+uint64_t clock_frequency(void)
+{
+    uint64_t hertz;
+    __asm__("mrs %0, cntfrq_el0" : "=r"(hertz));
+    return hertz >> CLOCK_CNTVCT_SHIFT;
+}
+
+#else
+
 enum { NS_PER_SECOND = 1000000000 };
 
 static uint64_t nanoseconds(void)
@@ -72,4 +91,5 @@ uint64_t clock_frequency(void)
     return NS_PER_SECOND / NS_PER_TICK;
 }
 
+#endif
 #endif

@@ -1,6 +1,7 @@
 /* Which devices there are, and which of them the faces show. */
 #include "device/devices.h"
 
+#include "device/cpu/processor.h"
 #include "device/host.h"
 #include "runtime/check.h"
 #include "runtime/gpu.h"
@@ -79,9 +80,9 @@ static enum hyrt_status show_cpu(struct chooser *chooser, bool must_be_native)
     }
     if (must_be_native)
         return report(chooser->log, HYRT_NO_DEVICE,
-                      "HALYARD_DEVICE names 'cpu', which needs x86-64 with AVX2 and FMA");
+                      "HALYARD_DEVICE names 'cpu', which needs " NATIVE_CODE_NEEDS);
     if (!chooser->choice->count)
-        fputs("halyard: warning: native code needs x86-64 with AVX2 and FMA, so kernels will be interpreted, "
+        fputs("halyard: warning: native code needs " NATIVE_CODE_NEEDS ", so kernels will be interpreted, "
               "slowly\n",
               stderr);
     return show_interpreter(chooser);

@@ -8,15 +8,18 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
 #endif
 
-#define LAST_CACHE "/sys/devices/system/cpu/cpu0/cache/index3"
+#define FIRST_CORE "/sys/devices/system/cpu/cpu0"
 
 /* Reads up to two numbers from a small file; one that is not there, such as "max", is 0. */
 static void read_numbers(const char *folder, const char *name, long long numbers[2])
@@ -112,17 +115,24 @@ static const char *processor_name(void)
         __cpuid(0x80000002 + i, word[0], word[1], word[2], word[3]);
     for (size_t end = strlen(brand.chars); end && brand.chars[end - 1] == ' '; end--)
         brand.chars[end - 1] = '\0';
-    if (*brand.chars)
-        return brand.chars + strspn(brand.chars, " ");
-#endif
+    return *brand.chars ? brand.chars + strspn(brand.chars, " ") : "CPU";
+#elif defined(__aarch64__)
+    /* It has no name to read, so it goes by its extensions. */
+    static char name[32];
+    unsigned long has = getauxval(AT_HWCAP);
+    snprintf(name, sizeof name, "AArch64%s%s%s", has & HWCAP_ATOMICS ? " +lse" : "",
+             has & HWCAP_ASIMDHP ? " +fp16" : "", has & HWCAP_ASIMDDP ? " +dotprod" : "");
+    return name;
+#else
     return "CPU";
+#endif
 }
 
 /* 0 if unknown. Only the first lines of /proc/cpuinfo are read: all of it is slow on a large machine. */
 static uint32_t clock_mhz(void)
 {
     long long khz[2];
-    read_numbers("/sys/devices/system/cpu/cpu0/cpufreq", "cpuinfo_max_freq", khz);
+    read_numbers(FIRST_CORE "/cpufreq", "cpuinfo_max_freq", khz);
     if (khz[0] > 0)
         return (uint32_t)(khz[0] / 1000);
     char head[512] = "";
@@ -134,22 +144,51 @@ static uint32_t clock_mhz(void)
     return field && (field = strchr(field, ':')) ? (uint32_t)strtoul(field + 1, NULL, 10) : 0;
 }
 
-/* The last-level cache within reach of so many cores. The C library knows only the whole package's, which on
- * a processor of many dies is far more than a few cores have. */
+static unsigned count_sharers(const char *cache)
+{
+    struct text path = {0}, map = {0};
+    unsigned count = 0;
+    text_printf(&path, "%s/shared_cpu_map", cache);
+    if (!path.failed && file_read(path.chars, &map) == 0)
+        for (char *word = map.chars; isxdigit((unsigned char)*word); word += *word == ',')
+            count += (unsigned)__builtin_popcountl(strtoul(word, &word, 16));
+    text_free(&map);
+    text_free(&path);
+    return count;
+}
+
+uint64_t last_cache_size(const char *caches, uint32_t core_count)
+{
+    /* The first two are the first level's. Many Arm processors have no third level. */
+    enum { SECOND_LEVEL = 2, THIRD_LEVEL = 3 };
+    struct text cache = {0};
+    long long level[2] = {0}, kib[2] = {0};
+    for (int index = THIRD_LEVEL; index >= SECOND_LEVEL && !level[0]; index--) {
+        cache.length = 0;
+        text_printf(&cache, "%s/index%d", caches, index);
+        read_numbers(text_string(&cache), "level", level);
+    }
+    read_numbers(text_string(&cache), "size", kib);
+    unsigned sharer_count = kib[0] > 0 ? count_sharers(cache.chars) : 0;
+    text_free(&cache);
+    return sharer_count ? 1024 * (uint64_t)kib[0] * divide_up(core_count, sharer_count) : 0;
+}
+
+/* The C library knows only the whole package's, which on a processor of many dies is far more than a few
+ * cores have; and on AArch64 it knows none. */
 static uint64_t cache_size_for(uint32_t unit_count)
 {
-    long long kib[2];
-    struct text sharers = {0};
-    read_numbers(LAST_CACHE, "size", kib);
-    unsigned sharer_count = 0;
-    if (kib[0] > 0 && file_read(LAST_CACHE "/shared_cpu_map", &sharers) == 0)
-        for (char *word = sharers.chars; isxdigit((unsigned char)*word); word += *word == ',')
-            sharer_count += (unsigned)__builtin_popcountl(strtoul(word, &word, 16));
-    text_free(&sharers);
-    if (sharer_count)
-        return 1024 * (uint64_t)kib[0] * divide_up(unit_count, sharer_count);
-    long size = MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
-    return (uint64_t)MAX(size, 0);
+    uint64_t size = last_cache_size(FIRST_CORE "/cache", unit_count);
+    if (size)
+        return size;
+    long whole = MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+    return (uint64_t)MAX(whole, 0);
+}
+
+static uint32_t cache_line_size(void)
+{
+    long size = sysconf(_SC_LEVEL1_DCACHE_LINESIZE);
+    return size > 0 ? (uint32_t)size : CACHE_LINE;
 }
 
 void host_describe(struct hyrt_agent *agent, uint32_t unit_count)
@@ -165,7 +204,7 @@ void host_describe(struct hyrt_agent *agent, uint32_t unit_count)
         .max_private_size = CPU_MAX_PRIVATE_SIZE,
         .max_kernarg_size = CPU_MAX_KERNARG_SIZE,
         .clock_mhz = clock_mhz(),
-        .cache_line_size = CACHE_LINE,
+        .cache_line_size = cache_line_size(),
         .cache_size = cache_size_for(unit_count),
         .memory_size = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(),
     };

@@ -51,12 +51,12 @@ static inline union aql_packet *queue_next_slot(const struct hyrt_queue *queue)
     return &queue->ring.packets[queue->ring.read_index & (queue->ring.size - 1)];
 }
 
-/* Frees the next packet's slot. */
+/* Frees the next packet's slot. A producer may go by either store, so both come after the packet was read. */
 static inline void queue_take_packet(struct hyrt_queue *queue)
 {
     struct hyrt_ring *ring = &queue->ring;
     uint64_t index = ring->read_index;
-    atomic_store_explicit(&ring->packets[index & (ring->size - 1)].header, AQL_INVALID, memory_order_relaxed);
+    atomic_store_explicit(&ring->packets[index & (ring->size - 1)].header, AQL_INVALID, memory_order_release);
     atomic_store_explicit(&ring->read_index, index + 1, memory_order_release);
 }
 

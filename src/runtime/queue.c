@@ -409,7 +409,8 @@ void queue_process(struct hyrt_queue *queue)
             hyrt_queue_release(queue);
             return;
         }
-        queue->state = OWNED;
+        /* Not a store: it must acquire the packets of those who have rung since. */
+        atomic_exchange(&queue->state, OWNED);
     }
 }
 

@@ -3,7 +3,12 @@
 
 #include "runtime/runtime.h"
 
+/* How far apart to keep what different threads write. Some Arm processors have lines of 128 bytes. */
+#ifdef __aarch64__
+enum { CACHE_LINE = 128 };
+#else
 enum { CACHE_LINE = 64 };
+#endif
 
 /* Reads what it tests with sequentially consistent loads. */
 typedef bool wait_condition(const void *context);

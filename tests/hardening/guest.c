@@ -13,6 +13,8 @@
 
 #ifdef __x86_64__
 #include <pmmintrin.h>
+#elif defined(__aarch64__)
+#include <fpu_control.h>
 #endif
 
 static int in_new_process(int (*check)(void))
@@ -186,6 +188,12 @@ static int run_in_odd_float_mode(void)
     _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
     _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
     unsigned vector_mode = _mm_getcsr();
+#elif defined(__aarch64__)
+    enum { FLUSH_TO_ZERO = 1 << 24, DEFAULT_NAN = 1 << 25 };
+    fpu_control_t control, control_after;
+    _FPU_GETCW(control);
+    control |= FLUSH_TO_ZERO | DEFAULT_NAN;
+    _FPU_SETCW(control);
 #endif
     for (unsigned face = 0; face < FACE_COUNT; face++)
         if (run_scenario(face, full_program(), POOL_ITEMS) != RIGHT ||
@@ -193,6 +201,10 @@ static int run_in_odd_float_mode(void)
             return 1;
 #ifdef __x86_64__
     if (_mm_getcsr() != vector_mode)
+        return 2;
+#elif defined(__aarch64__)
+    _FPU_GETCW(control_after);
+    if (control_after != control)
         return 2;
 #endif
     return fegetround() == FE_UPWARD && fegetexcept() == trapping && !fetestexcept(FE_ALL_EXCEPT) ? 0 : 3;

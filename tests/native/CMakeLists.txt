@@ -11,6 +11,7 @@ add_custom_command(OUTPUT ${add_brig} DEPENDS halyard add.hsail
                    COMMAND halyard compile ${CMAKE_CURRENT_SOURCE_DIR}/add.hsail -o ${add_brig})
 add_native_test(native_api "api.c;${add_brig}" halyard_shared hy_base)
 target_compile_definitions(native_api PRIVATE HY_CHECKED ADD_BRIG="${add_brig}")
+target_compile_options(native_api PRIVATE -funsigned-char) # as on AArch64
 halyard_device_tests(native_api COMMAND $<TARGET_FILE:native_api>)
 
 add_native_test(native_threads threads.c halyard_shared)

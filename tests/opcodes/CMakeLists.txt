@@ -4,6 +4,8 @@ target_link_libraries(opcode_check PUBLIC kernel_runner ${CMOCKA})
 target_compile_options(opcode_check PUBLIC -Wno-missing-field-initializers)
 
 find_library(MPFR mpfr REQUIRED)
+find_path(GMP_HEADER gmp.h REQUIRED)
+include_directories(SYSTEM ${GMP_HEADER})
 halyard_unit_tests(USES opcode_check ${MPFR} m)
 
 # Those tests note the opcodes that they run, and one more sees that none is left out.

@@ -55,9 +55,9 @@ static void run_natively(struct job *job, const struct runner *runner)
 {
     const struct kernel_check *kernel = &job->kernel;
     for (enum cpu_target target = 0; target < CPU_TARGET_COUNT; target++) {
-        for (uint8_t lanes = 0; lanes <= 1 && host_runs(target); lanes++) {
+        for (uint8_t lanes = 0; lanes <= 1 && processor_runs(target); lanes++) {
             const char *where =
-                arena_printf(&job->arena, "%s%s", target_name(target), lanes ? ", one lane" : "");
+                arena_printf(&job->arena, "%s%s", cpu_setting_name(target), lanes ? ", one lane" : "");
             memset(kernel->output, 0xa5, kernel->output_size);
             if (runner_execute(runner, kernel->launch, (struct cpu_setting){target, {lanes, lanes}}))
                 check_run(job, runner->program, where);

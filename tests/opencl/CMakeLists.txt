@@ -18,10 +18,10 @@ halyard_device_tests(opencl_sub_group_sizes VULKAN COMMAND $<TARGET_FILE:sub_gro
 set(small_cases ${HALYARD_SMALL_CASES})
 add_executable(yardstick_results yardstick_results.c)
 target_link_libraries(yardstick_results PRIVATE opencl_fixture yardstick_case)
-halyard_device_tests(opencl_yardstick DEVICES avx512 avx2 VULKAN COMMAND $<TARGET_FILE:yardstick_results> ${small_cases})
-halyard_device_tests(opencl_yardstick_checked DEVICES avx512 avx2 COMMAND HALYARD_CHECK=1 $<TARGET_FILE:yardstick_results> ${small_cases})
+halyard_device_tests(opencl_yardstick DEVICES ${HALYARD_CPU_DEVICES} VULKAN COMMAND $<TARGET_FILE:yardstick_results> ${small_cases})
+halyard_device_tests(opencl_yardstick_checked DEVICES ${HALYARD_CPU_DEVICES} COMMAND HALYARD_CHECK=1 $<TARGET_FILE:yardstick_results> ${small_cases})
 list(FILTER small_cases EXCLUDE REGEX /bfs) # it has a race, by design
-halyard_device_tests(opencl_yardstick_races DEVICES avx512 avx2 COMMAND HALYARD_CHECK=races $<TARGET_FILE:yardstick_results> ${small_cases})
+halyard_device_tests(opencl_yardstick_races DEVICES ${HALYARD_CPU_DEVICES} COMMAND HALYARD_CHECK=races $<TARGET_FILE:yardstick_results> ${small_cases})
 list(FILTER small_cases INCLUDE REGEX "/(histogram|philox|scan|stencil2d)\\.cl$")
 halyard_device_tests(opencl_yardstick_sample DEVICES vulkan_staged QUICK vulkan_staged
                      COMMAND $<TARGET_FILE:yardstick_results> ${small_cases})

@@ -134,7 +134,8 @@ class MovedPrefix(Case):
         self.call("cmake", "--install", BUILD, "--prefix", "first")
         prefix = (self.work / "first").rename(self.work / "moved prefix")
         example, folder = ROOT / "examples/15_hsa_dispatch", prefix / "lib/halyard"
-        self.call("cc", f"{example}.c", '-DHY_SOURCE_FOLDER=""', f"-L{folder}", "-lhsa-runtime64", "-o", "dispatch")
+        self.call("cc", f"{example}.c", '-DHY_SOURCE_FOLDER=""', "-DLITTLEENDIAN_CPU",
+                  f"-L{folder}", "-lhsa-runtime64", "-o", "dispatch")
         self.call(prefix / "bin/halyard", "finalize", f"{example}.hsail", "--target", "x86-avx2", "-o", "square.hco")
         self.assertEqual(self.call("./dispatch", "square.hco", LD_LIBRARY_PATH=folder), "4 144 998001\n")
         self.assertIn(f"libhalyard.so.0 => {prefix}/", self.call("ldd", "dispatch", LD_LIBRARY_PATH=folder))

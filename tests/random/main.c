@@ -18,7 +18,7 @@
 
 static const char usage[] =
     "usage: random_kernels [OPTION]... FIRST_SEED [COUNT]\n"
-    "  --target avx2|avx512        by default, each that this processor has\n"
+    "  --target NAME               as for HALYARD_CPU; by default, each that this processor has\n"
     "  --width auto|lane|1|2|4|8|all   one lane, or so many slices; by default, two for each seed\n"
     "  --print                     print the kernels instead of running them\n"
     "  --shrink                    cut each failing kernel down, and print what is left\n"
@@ -93,7 +93,7 @@ static void report(const struct outcome *outcome)
                                          "on the GPU"};
     printf("seed %" PRIu64 " %s ", outcome->seed, verdicts[outcome->verdict]);
     if (outcome->stage == STAGE_NATIVE)
-        printf("with --target %s --width %s", target_name((enum cpu_target)outcome->target),
+        printf("with --target %s --width %s", cpu_setting_name((enum cpu_target)outcome->target),
                width_names[outcome->width]);
     else
         printf("%s", stages[outcome->stage]);
@@ -218,7 +218,7 @@ static bool read_option(struct options *options, int letter, const char *word)
     switch (letter) {
     case 't':
         for (enum cpu_target target = 0; target < CPU_TARGET_COUNT; target++)
-            chosen |= (unsigned)(strcmp(word, target_name(target)) == 0) << target;
+            chosen |= (unsigned)(strcmp(word, cpu_setting_name(target)) == 0) << target;
         trial->targets &= chosen;
         return chosen;
     case 'w':
@@ -267,7 +267,7 @@ int main(int argc, char **argv)
     static const bool nothing_dropped[MAX_PARTS];
     struct options options = {.trial.dropped = nothing_dropped, .count = 1, .patience = 20};
     for (enum cpu_target target = 0; target < CPU_TARGET_COUNT; target++)
-        options.trial.targets |= (unsigned)host_runs(target) << target;
+        options.trial.targets |= (unsigned)processor_runs(target) << target;
 
     if (!read_command_line(&options, argc, argv)) {
         (void)fputs(usage, stderr);

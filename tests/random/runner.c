@@ -31,29 +31,6 @@ void fenced_unmap(struct fenced_memory memory)
     munmap(memory.bytes - page_size(), memory.size + 2 * page_size());
 }
 
-const char *target_name(enum cpu_target target)
-{
-    return target == CPU_X86_AVX512 ? "avx512" : "avx2";
-}
-
-uint8_t target_lanes(enum cpu_target target)
-{
-    return target == CPU_X86_AVX512 ? 16 : 8;
-}
-
-bool host_runs(enum cpu_target target)
-{
-#ifdef __x86_64__
-    if (target == CPU_X86_AVX512)
-        return __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-#else
-    (void)target;
-    return false;
-#endif
-}
-
 bool runner_build(struct runner *runner, const char *text)
 {
     const struct brig_module **module = ARENA_NEW(runner->arena, const struct brig_module *);
@@ -127,6 +104,7 @@ static bool load_variant(const struct execution *run, struct variant *variant)
     variant->code = fenced_map(code.size);
     memcpy(variant->code.bytes, code.bytes, code.size);
     mprotect(variant->code.bytes, variant->code.size, PROT_READ | PROT_EXEC);
+    __builtin___clear_cache(variant->code.bytes, variant->code.bytes + code.size);
 
     size_t above = round_up(code.frame_above + run->launch.group_size, SIMT_FRAME_ALIGNMENT);
     variant->scratch = fenced_map(code.frame_below + above);

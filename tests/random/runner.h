@@ -2,7 +2,7 @@
  * Everything here must run inside arena_try. A failure is described in the runner's diag. */
 #pragma once
 
-#include "finalize/finalize.h"
+#include "device/cpu/processor.h"
 
 struct runner {
     struct arena *arena;
@@ -30,10 +30,6 @@ struct fenced_memory {
 
 struct fenced_memory fenced_map(size_t size);
 void fenced_unmap(struct fenced_memory memory);
-
-const char *target_name(enum cpu_target target);
-bool host_runs(enum cpu_target target);
-uint8_t target_lanes(enum cpu_target target);
 
 /* Takes the module's first kernel. */
 bool runner_build(struct runner *runner, const char *text);

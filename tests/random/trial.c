@@ -178,7 +178,7 @@ static enum verdict try_setting(struct session *s, const struct runner *runner, 
     if (width == 1)
         setting.width = (struct simt_width){1, 1};
     else if (width > 1)
-        setting.width = (struct simt_width){target_lanes(setting.target), (uint8_t)(1U << (width - 2))};
+        setting.width = (struct simt_width){cpu_lanes(setting.target), (uint8_t)(1U << (width - 2))};
     s->outcome->stage = STAGE_NATIVE;
     s->outcome->target = target;
     s->outcome->width = width;

@@ -62,7 +62,7 @@ static int count_threads(void)
         count += entry->d_name[0] != '.';
     if (folder)
         closedir(folder);
-    return count;
+    return count - UNDER_QEMU; /* which has one of its own */
 }
 
 static void a_short_launch_starts_no_thread(void **state)

@@ -30,6 +30,25 @@ static void the_first_version_of_cgroups_is_read(void **state)
     assert_int_equal(cgroup_core_limit(".", "3:cpuset:/job\n"), UINT32_MAX);
 }
 
+static void the_last_cache_is_the_second_where_there_is_no_third(void **state)
+{
+    (void)state;
+    assert_int_equal(last_cache_size(".", 4), 0);
+    assert_int_equal(mkdir("index2", 0700), 0);
+    put_file("index2/level", "2\n");
+    put_file("index2/size", "512K\n");
+    put_file("index2/shared_cpu_map", "0f\n");
+    assert_int_equal(last_cache_size(".", 4), 512 << 10);
+    assert_int_equal(last_cache_size(".", 5), 1024 << 10);
+
+    assert_int_equal(mkdir("index3", 0700), 0);
+    put_file("index3/level", "3\n");
+    put_file("index3/shared_cpu_map", "00000001,0000000f\n");
+    assert_int_equal(last_cache_size(".", 5), 0); /* the firmware gave no size */
+    put_file("index3/size", "8192K\n");
+    assert_int_equal(last_cache_size(".", 5), 8192 << 10);
+}
+
 static void affinity_limits_the_cores(void **state)
 {
     (void)state;
@@ -45,6 +64,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(the_tightest_quota_of_any_ancestor_counts),
         SCRATCH_TEST(the_first_version_of_cgroups_is_read),
+        SCRATCH_TEST(the_last_cache_is_the_second_where_there_is_no_third),
         cmocka_unit_test(affinity_limits_the_cores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -289,6 +289,8 @@ static int call_in_background(struct hyrt_queue *queue)
 static void a_queue_works_on_both_sides_of_a_fork(void **state)
 {
     (void)state;
+    if (UNDER_QEMU)
+        skip(); /* qemu 7.2 aborts if the child of a process with threads starts one */
     struct hyrt_queue *queue = hyrt_queue_create(&agent, 0);
     for (int round = 0; round < 10; round++) {
         assert_int_equal(call_in_background(queue), 1);

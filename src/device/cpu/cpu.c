@@ -1,17 +1,12 @@
 /* The CPU device. The grid is cut into tiles, numbered with x varying fastest; each is a piece of the job. */
 #include "device/cpu/doubts.h"
 #include "device/cpu/frame.h"
+#include "device/cpu/processor.h"
 #include "device/cpu/variant.h"
 #include "device/devices.h"
 #include "finalize/tile_kind.h"
 #include "runtime/float_mode.h"
 #include "runtime/report.h"
-
-#include <string.h>
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 enum {
     /* Work of less than this is over before other threads could be of use. */
@@ -26,14 +21,6 @@ static struct {
     enum cpu_target target;
     struct simt_width width;
 } cpu;
-
-static const struct {
-    const char *setting;
-    uint8_t lanes;
-} targets[CPU_TARGET_COUNT] = {
-    [CPU_X86_AVX2] = {"avx2", 8},
-    [CPU_X86_AVX512] = {"avx512", 16},
-};
 
 struct cpu_kernel {
     struct variant_table variants;
@@ -122,6 +109,7 @@ static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t 
 {
     struct dispatch *dispatch = (struct dispatch *)job;
     const struct tiling *tiling = dispatch->state;
+    processor_forget_fetched_code();
     unsigned turns = 2 * tiling->contestant_count;
     if (turns && count >= turns && !tiling->trial->verdict) {
         uint64_t ns[1 + SIMT_MAX_RIVALS] = {0}, part = count / turns;
@@ -134,11 +122,9 @@ static void run_tiles(struct job *job, uint64_t first, uint64_t count, uint32_t 
         trial_record(tiling->trial, ns, tiling->contestant_count);
     }
     run_live_tiles(dispatch, first, count, unit);
-#ifdef __x86_64__
     /* Here and not in the code, where a fence after each short row would cost more than streaming gains. */
     if (tiling->streams)
-        __builtin_ia32_sfence();
-#endif
+        processor_end_streaming();
 }
 
 /* NULL if the dispatch has failed. */
@@ -302,35 +288,6 @@ static void unload(struct kernel *kernel)
     variant_table_free(&((struct cpu_kernel *)kernel->state)->variants);
 }
 
-static bool processor_runs(enum cpu_target target)
-{
-#ifdef __x86_64__
-    unsigned unused, basic = 0, extended = 0;
-    __cpuid(1, unused, unused, basic, unused);
-    __cpuid(0x80000001, unused, unused, extended, unused);
-    /* These builtins also check that the system saves the registers. */
-    bool has_v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                  __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") && basic & bit_F16C &&
-                  extended & bit_LZCNT;
-    bool has_v4 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
-                  __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                  __builtin_cpu_supports("avx512vl");
-    return has_v3 && (target == CPU_X86_AVX2 || has_v4);
-#else
-    (void)target;
-    return false;
-#endif
-}
-
-/* The best one that the setting allows, or CPU_TARGET_COUNT. */
-static enum cpu_target choose_target(const char *wanted)
-{
-    for (int target = CPU_TARGET_COUNT - 1; target >= 0; target--)
-        if ((!wanted || strcmp(wanted, targets[target].setting) == 0) && processor_runs(target))
-            return target;
-    return CPU_TARGET_COUNT;
-}
-
 enum hyrt_status cpu_open(struct hyrt_agent *agent, struct diag *log)
 {
     static const struct device_ops ops = {
@@ -342,10 +299,10 @@ enum hyrt_status cpu_open(struct hyrt_agent *agent, struct diag *log)
         .finished = finished,
     };
     const char *wanted = setting("HALYARD_CPU"), *width = setting("HALYARD_WIDTH");
-    cpu.target = choose_target(wanted);
+    cpu.target = processor_best_target(wanted);
     if (cpu.target == CPU_TARGET_COUNT && wanted)
         return report(log, HYRT_NO_DEVICE,
-                      "HALYARD_CPU is '%s', but must be 'avx2' or 'avx512', and one that this processor has",
+                      "HALYARD_CPU is '%s', but must be " CPU_SETTINGS ", and one that this processor has",
                       wanted);
     if (cpu.target == CPU_TARGET_COUNT)
         return HYRT_OK;
@@ -359,7 +316,7 @@ enum hyrt_status cpu_open(struct hyrt_agent *agent, struct diag *log)
 
     agent->id = "cpu";
     agent->target = cpu_target_name(cpu.target);
-    agent->vector_bytes = targets[cpu.target].lanes * sizeof(uint32_t);
+    agent->vector_bytes = cpu_lanes(cpu.target) * sizeof(uint32_t);
     agent->ops = &ops;
     return HYRT_OK;
 }
