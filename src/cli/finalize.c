@@ -171,8 +171,9 @@ static void read_request(struct invocation *call, struct request *request, struc
     if (!request->explains && is_gpu_target(target))
         work->gpu_target = target;
     else if (!cpu_target_find(target, &work->target))
-        fail_usage("--target must be %s%s or %s, not '%s'", request->explains ? "" : "spirv, ptx, ",
-                   cpu_target_name(CPU_X86_AVX512), cpu_target_name(CPU_X86_AVX2), target);
+        fail_usage("--target must be %s%s or %s, not '%s'",
+                   request->explains ? "" : "spirv, ptx, amdgcn-gfxNNN, ", cpu_target_name(CPU_X86_AVX512),
+                   cpu_target_name(CPU_X86_AVX2), target);
     if (work->gpu_target && request->grid)
         fail_usage("code for %s suits every grid, so it takes no --grid", target);
     if (request->local)

@@ -2,16 +2,7 @@
 
 #include "target/spirv/spirv.h"
 
-static bool has_entry(const struct brig_module *module, uint32_t begin, uint32_t end,
-                      bool (*matches)(const BrigBase *entry))
-{
-    BRIG_FOR_EACH (entry, module, begin, end)
-        if (matches(entry))
-            return true;
-    return false;
-}
-
-static bool is_signalling(const BrigBase *entry)
+bool is_signalling(const BrigBase *entry)
 {
     return entry->kind == BRIG_KIND_INST_SIGNAL || entry->kind == BRIG_KIND_INST_QUEUE;
 }
@@ -23,28 +14,32 @@ static bool is_call(const BrigBase *entry)
     return opcode == BRIG_OPCODE_CALL || opcode == BRIG_OPCODE_SCALL || opcode == BRIG_OPCODE_ICALL;
 }
 
-static bool body_has(const struct brig_module *module, const BrigDirectiveExecutable *code,
-                     bool (*matches)(const BrigBase *entry))
+static const BrigBase *find_in_body(const struct brig_module *module, const BrigDirectiveExecutable *code,
+                                    bool (*matches)(const BrigBase *entry))
 {
-    return has_entry(module, code->firstCodeBlockEntry, code->nextModuleEntry, matches);
+    BRIG_FOR_EACH (entry, module, code->firstCodeBlockEntry, code->nextModuleEntry)
+        if (matches(entry))
+            return entry;
+    return NULL;
 }
 
-/* Once lifted they are ordinary atomics. A kernel that calls anything is taken to call every function. */
-static bool has_signals(const struct hsail_program *program, const struct hsail_kernel *kernel)
+struct found_entry find_in_kernel(const struct hsail_program *program, const struct hsail_kernel *kernel,
+                                  bool (*matches)(const BrigBase *entry))
 {
-    if (body_has(kernel->module, kernel->entry, is_signalling))
-        return true;
-    if (!body_has(kernel->module, kernel->entry, is_call))
-        return false;
+    struct found_entry found = {kernel->module, find_in_body(kernel->module, kernel->entry, matches)};
+    if (found.entry || !find_in_body(kernel->module, kernel->entry, is_call))
+        return found;
     for (uint32_t i = 0; i < program->module_count; i++) {
-        const struct brig_module *module = program->modules[i];
-        BRIG_FOR_EACH (entry, module, module->code_begin, module->code_end)
-            if ((entry->kind == BRIG_KIND_DIRECTIVE_FUNCTION ||
-                 entry->kind == BRIG_KIND_DIRECTIVE_INDIRECT_FUNCTION) &&
-                body_has(module, (const BrigDirectiveExecutable *)entry, is_signalling))
-                return true;
+        found.module = program->modules[i];
+        BRIG_FOR_EACH (entry, found.module, found.module->code_begin, found.module->code_end) {
+            if (entry->kind == BRIG_KIND_DIRECTIVE_FUNCTION ||
+                entry->kind == BRIG_KIND_DIRECTIVE_INDIRECT_FUNCTION)
+                found.entry = find_in_body(found.module, (const BrigDirectiveExecutable *)entry, matches);
+            if (found.entry)
+                return found;
+        }
     }
-    return false;
+    return found;
 }
 
 static bool stores_to_global(const struct ir_inst *inst)
@@ -88,7 +83,8 @@ static void trace_addresses(const struct ir_func *fn, ir_ref_vec pending, struct
 struct gpu_demands find_demands(const struct hsail_program *program, const struct hsail_kernel *kernel,
                                 const struct ir_func *lifted)
 {
-    struct gpu_demands demands = {.is_known = true, .has_signals = has_signals(program, kernel)};
+    struct gpu_demands demands = {
+        .is_known = true, .has_signals = find_in_kernel(program, kernel, is_signalling).entry != NULL};
     for (uint32_t i = 0; i < kernel->abi.arg_count; i++)
         demands.has_images |= kernel->abi.args[i].kind == ARG_IMAGE;
 

@@ -17,3 +17,14 @@ struct gpu_demands {
 
 struct gpu_demands find_demands(const struct hsail_program *program, const struct hsail_kernel *kernel,
                                 const struct ir_func *lifted);
+
+struct found_entry {
+    const struct brig_module *module;
+    const BrigBase *entry; /* NULL if there is none */
+};
+
+/* For what lifting leaves no trace of. A kernel that calls anything is taken to call every function. */
+struct found_entry find_in_kernel(const struct hsail_program *program, const struct hsail_kernel *kernel,
+                                  bool (*matches)(const BrigBase *entry));
+
+bool is_signalling(const BrigBase *entry);

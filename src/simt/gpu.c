@@ -43,6 +43,9 @@ static ir_ref group_size(const struct preparation *p, struct ir_builder *b, unsi
 
 static ir_ref local_id(const struct preparation *p, struct ir_builder *b, unsigned d)
 {
+    if (p->machine.has_shaped_groups)
+        return at_most(b, ir_query(b, IR_Q_SLICE_ORIGIN + d),
+                       (p->shape.group[d] ? p->shape.group[d] : GPU_MAX_GROUP_ITEMS) - 1);
     ir_ref id = flat_id(p, b);
     for (unsigned below = 0; below < d; below++)
         id = ir_binary(b, OP_DIV_U, id, extent(p, b, below));

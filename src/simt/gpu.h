@@ -42,6 +42,8 @@ struct gpu_machine {
     unsigned sub_group_size;
     /* Work-items may meet at different barriers, and those that have ended are not waited for. */
     bool has_loose_barriers;
+    /* Its groups have three dimensions, and IR_Q_SLICE_ORIGIN (x, y, z) is the work-item's place in them. */
+    bool has_shaped_groups;
 };
 
 struct gpu_program {
