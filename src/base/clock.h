@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-/* On x86 it is the time-stamp counter, less this many low bits. */
-enum { CLOCK_TSC_SHIFT = 4 };
+/* It is x86's time-stamp counter or Arm's virtual counter, less this many low bits. */
+enum { CLOCK_TSC_SHIFT = 4, CLOCK_CNTVCT_SHIFT = 2 };
 
 uint64_t clock_ticks(void);
 

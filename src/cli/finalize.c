@@ -1,11 +1,11 @@
 #include "cli/cli.h"
+#include "cli/disassemble.h"
 #include "cli/explain.h"
 #include "cli/gpu_code.h"
 #include "finalize/code_object.h"
 #include "finalize/tile_kind.h"
 #include "simt/gpu.h"
 
-#include <Zydis/Zydis.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,23 +27,6 @@ struct finalizing {
     uint32_t group_dimensions, grid_dimensions; /* 0 if not given */
     VEC(struct code_variant) variants;
 };
-
-static void print_disassembly(const struct cpu_code *code)
-{
-    for (uint32_t at = 0; at < code->text_size;) {
-        ZydisDisassembledInstruction instruction;
-        if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, at, code->bytes + at,
-                                                code->text_size - at, &instruction)))
-            fail("the byte at %#x starts no instruction", at);
-        printf("%6x:  %s\n", at, instruction.text);
-        at += instruction.info.length;
-    }
-    for (uint32_t at = code->text_size; at < code->size; at++) {
-        if (at == code->text_size || at % 16 == 0)
-            printf("%6x:  db", at);
-        printf(" %02x%s", code->bytes[at], at % 16 == 15 || at + 1 == code->size ? "\n" : "");
-    }
-}
 
 static void add_variant(struct finalizing *work, uint32_t index, struct simt_shape shape)
 {
@@ -69,7 +52,7 @@ static void add_variant(struct finalizing *work, uint32_t index, struct simt_sha
     if (work->request->explains)
         print_explanation(&report);
     if (work->request->shows_asm)
-        print_disassembly(&variant.code);
+        print_disassembly(work->target, &variant.code);
     text_free(&dump);
     VEC_PUSH(work->arena, work->variants, variant);
 }

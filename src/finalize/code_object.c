@@ -34,24 +34,6 @@ struct variant_header {
     struct simt_shape shape;
 };
 
-static const char *const target_names[CPU_TARGET_COUNT] = {
-    [CPU_X86_AVX2] = "x86-avx2",
-    [CPU_X86_AVX512] = "x86-avx512",
-};
-
-const char *cpu_target_name(enum cpu_target target)
-{
-    return target_names[target];
-}
-
-bool cpu_target_find(const char *name, enum cpu_target *target)
-{
-    for (*target = 0; *target < CPU_TARGET_COUNT; ++*target)
-        if (strcmp(name, target_names[*target]) == 0)
-            return true;
-    return false;
-}
-
 static uint64_t object_checksum(const char *bytes, size_t size)
 {
     size_t skipped = offsetof(struct object_header, build_id);

@@ -19,10 +19,6 @@ struct code_object {
     uint32_t variant_count;
 };
 
-/* As `halyard finalize --target` spells it. */
-const char *cpu_target_name(enum cpu_target target);
-bool cpu_target_find(const char *name, enum cpu_target *target);
-
 void code_object_write(const struct code_object *object, struct text *out);
 
 /* The rest must run inside arena_try. */

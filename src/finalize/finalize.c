@@ -2,17 +2,43 @@
 #include "finalize/finalize.h"
 
 #include "ir/lift.h"
+#include "target/arm64/arm64.h"
 #include "target/x86/x86.h"
 
-struct cpu_description {
+#include <string.h>
+
+static const struct cpu_description {
+    const char *name;
     struct simt_machine machine;
-    enum x86_level level;
+    native_compiler *compile;
+    unsigned level;
+} descriptions[CPU_TARGET_COUNT] = {
+    [CPU_X86_AVX2] = {"x86-avx2", {.lanes = 8, .vector_registers = 16}, x86_compile, X86_AVX2},
+    [CPU_X86_AVX512] = {"x86-avx512",
+                        {.lanes = 16, .vector_registers = 32, .has_mask_registers = true},
+                        x86_compile,
+                        X86_AVX512},
+    [CPU_ARM64] = {"arm64", {.lanes = 4, .vector_registers = 32}, arm64_compile, ARM64_V8},
+    [CPU_ARM64_V82] = {"arm64-v8.2", {.lanes = 4, .vector_registers = 32}, arm64_compile, ARM64_V82},
 };
 
-static const struct cpu_description descriptions[CPU_TARGET_COUNT] = {
-    [CPU_X86_AVX2] = {{.lanes = 8, .vector_registers = 16}, X86_AVX2},
-    [CPU_X86_AVX512] = {{.lanes = 16, .vector_registers = 32, .has_mask_registers = true}, X86_AVX512},
-};
+const char *cpu_target_name(enum cpu_target target)
+{
+    return descriptions[target].name;
+}
+
+bool cpu_target_find(const char *name, enum cpu_target *target)
+{
+    for (*target = 0; *target < CPU_TARGET_COUNT; ++*target)
+        if (strcmp(name, descriptions[*target].name) == 0)
+            return true;
+    return false;
+}
+
+struct simt_machine cpu_target_machine(enum cpu_target target)
+{
+    return descriptions[target].machine;
+}
 
 struct ir_func *finalize_lift_for_cpu(struct arena *arena, const struct hsail_program *program,
                                       const struct hsail_kernel *kernel, struct check_request checks,
@@ -118,7 +144,7 @@ bool finalize_cpu(struct arena *arena, const struct hsail_program *program, cons
     if (!lifted || !inspect(&inspector, "lifting", lifted))
         return false;
 
-    /* A wavefront of eight lanes takes the narrower registers, which every x86 target has. */
+    /* A wavefront of eight lanes is too narrow only for AVX-512, which has AVX2's registers too. */
     const struct cpu_description *cpu = &descriptions[options->target];
     if (lifted->kernel->observes_wave && lifted->kernel->wave_size < cpu->machine.lanes)
         cpu = &descriptions[CPU_X86_AVX2];
@@ -127,7 +153,7 @@ bool finalize_cpu(struct arena *arena, const struct hsail_program *program, cons
     struct simt_program wide = simt_lower(lifted, cpu->machine, options->shape, observer, diag);
     if (!wide.fn)
         return false;
-    struct x86_code native = x86_compile(wide.fn, cpu->level, SIMT_PARAM_FRAME, options->verify);
+    struct native_code native = cpu->compile(wide.fn, cpu->level, SIMT_PARAM_FRAME, options->verify);
     *code = (struct cpu_code){native.bytes,      native.size,     native.text_size,
                               native.spill_size, wide.frame_size, wide.rivals};
     if (options->report) {

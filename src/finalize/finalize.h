@@ -7,7 +7,12 @@
 #include "ir/guard.h"
 #include "simt/simt.h"
 
-enum cpu_target { CPU_X86_AVX2, CPU_X86_AVX512, CPU_TARGET_COUNT };
+enum cpu_target { CPU_X86_AVX2, CPU_X86_AVX512, CPU_ARM64, CPU_ARM64_V82, CPU_TARGET_COUNT };
+
+/* As `halyard finalize --target` spells it. */
+const char *cpu_target_name(enum cpu_target target);
+bool cpu_target_find(const char *name, enum cpu_target *target);
+struct simt_machine cpu_target_machine(enum cpu_target target);
 
 /* What building finds out about a kernel, before any launch. */
 struct kernel_survey {

@@ -172,6 +172,8 @@ static const struct back_end {
 } back_ends[] = {
     {finalize_for_cpu, CPU_X86_AVX2},
     {finalize_for_cpu, CPU_X86_AVX512},
+    {finalize_for_cpu, CPU_ARM64},
+    {finalize_for_cpu, CPU_ARM64_V82},
     {finalize_to_spirv, true},
     {finalize_to_spirv, false},
     {finalize_to_ptx, 0},

@@ -1,31 +1,55 @@
 #include "harness.h"
 
+#include "device/cpu/processor.h"
+#include "target/arm64/arm64.h"
+#include "target/x86/x86.h"
+
 #include <Zydis/Zydis.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-enum { GUARD_SIZE = 65536, FRAME_PARAM = 1, FRAME_MARGIN = 64, UNTOUCHED = 0xa5 };
+enum { FRAME_PARAM = 1 };
 
-static int open_rig(void **state, enum x86_level level)
+static bool is_arm64(const struct rig *rig)
 {
+    return rig->target >= CPU_ARM64;
+}
+
+/* The older processor has neither LSE nor dot products, so it shows any that should not be there. */
+static bool start_executor(struct rig *rig, int memory)
+{
+    int requests[2], answers[2];
+    char number[16];
+    snprintf(number, sizeof number, "%d", memory);
+    if (pipe2(requests, O_CLOEXEC) || pipe2(answers, O_CLOEXEC) || (rig->executor = fork()) < 0)
+        return false;
+    if (!rig->executor) {
+        dup2(requests[0], STDIN_FILENO);
+        dup2(answers[1], STDOUT_FILENO);
+        execlp("qemu-aarch64", "qemu-aarch64", "-cpu",
+               rig->target == CPU_ARM64 ? "cortex-a53" : "neoverse-n1", getenv("RIG_EXECUTOR"), number, NULL);
+        _exit(1);
+    }
+    close(requests[0]);
+    close(answers[1]);
+    rig->requests = fdopen(requests[1], "w");
+    rig->answers = fdopen(answers[0], "r");
+    return true;
+}
+
+int rig_open(void **state)
+{
+    enum cpu_target target = *(enum cpu_target *)*state;
     struct rig *rig = calloc(1, sizeof *rig);
-    uint8_t *pages = mmap(NULL, MEMORY_SIZE + 2 * GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int memory = memfd_create("rig", 0);
     *state = rig;
-    if (!rig || pages == MAP_FAILED)
+    if (!rig || ftruncate(memory, MEMORY_SIZE))
         return -1;
-    *rig = (struct rig){.level = level, .lanes = level == X86_AVX512 ? 16 : 8, .memory = pages + GUARD_SIZE};
-    return mprotect(rig->memory, MEMORY_SIZE, PROT_READ | PROT_WRITE);
-}
-
-int rig_open_avx2(void **state)
-{
-    return open_rig(state, X86_AVX2);
-}
-
-int rig_open_avx512(void **state)
-{
-    return open_rig(state, X86_AVX512);
+    *rig = (struct rig){.target = target, .lanes = cpu_lanes(target), .memory = map_guarded(memory)};
+    bool is_ready = rig->memory && (!is_arm64(rig) || !getenv("RIG_EXECUTOR") || start_executor(rig, memory));
+    close(memory);
+    return is_ready ? 0 : -1;
 }
 
 static void forget_function(struct rig *rig)
@@ -40,29 +64,21 @@ int rig_close(void **state)
 {
     struct rig *rig = *state;
     forget_function(rig);
+    if (rig->executor) {
+        fclose(rig->requests);
+        fclose(rig->answers);
+        waitpid(rig->executor, NULL, 0);
+    }
     munmap(rig->memory - GUARD_SIZE, MEMORY_SIZE + 2 * GUARD_SIZE);
     free(rig);
     return 0;
 }
 
-static bool can_run(enum x86_level level)
-{
-#ifdef __x86_64__
-    if (level == X86_AVX512)
-        return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-               __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd");
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-#else
-    (void)level;
-    return false;
-#endif
-}
-
 struct rig *rig_for_running(void **state)
 {
     struct rig *rig = *state;
-    if (!can_run(rig->level)) {
-        print_message("this processor lacks %s\n", rig->level == X86_AVX512 ? "AVX-512" : "AVX2");
+    if (getenv("RIG_EXECUTOR") ? !rig->executor : !processor_runs(rig->target)) {
+        print_message("%s does not run here\n", cpu_target_name(rig->target));
         skip();
     }
     return rig;
@@ -207,36 +223,39 @@ void rig_store(struct rig *rig, ir_ref value, unsigned offset)
 
 void rig_compile(struct rig *rig)
 {
-    rig->code = x86_compile(rig->fn, rig->level, FRAME_PARAM, true);
-    rig->mapped = mmap(NULL, rig->code.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_true(rig->mapped != MAP_FAILED);
-    memcpy(rig->mapped, rig->code.bytes, rig->code.size);
-    assert_int_equal(mprotect(rig->mapped, rig->code.size, PROT_READ | PROT_EXEC), 0);
+    static const unsigned levels[] = {[CPU_X86_AVX2] = X86_AVX2,
+                                      [CPU_X86_AVX512] = X86_AVX512,
+                                      [CPU_ARM64] = ARM64_V8,
+                                      [CPU_ARM64_V82] = ARM64_V82};
+    /* A back end may change the function, which the model still has to run. */
+    struct ir_func fn = *rig->fn;
+    fn.insts.items = arena_copy(&rig->arena, fn.insts.items, fn.insts.capacity * sizeof *fn.insts.items);
+    fn.blocks.items = arena_copy(&rig->arena, fn.blocks.items, fn.blocks.capacity * sizeof *fn.blocks.items);
+    rig->code = (is_arm64(rig) ? arm64_compile : x86_compile)(&fn, levels[rig->target], FRAME_PARAM, true);
+    rig->mapped = rig->executor ? NULL : map_code(rig->code.bytes, rig->code.size);
+    rig->has_sent_code = false;
 }
 
-/* Clang's check of function types would read the bytes before the entry. */
-#ifdef __clang__
-__attribute__((no_sanitize("function")))
-#endif
 void rig_run(struct rig *rig)
 {
-    size_t size = round_up(rig->code.spill_size, 64) + (size_t)2 * FRAME_MARGIN;
-    uint8_t *frame = aligned_alloc(64, size), *top = frame + size - FRAME_MARGIN;
-    memset(frame, UNTOUCHED, size);
-    void (*entry)(void *, void *);
-    memcpy((void *)&entry, (const void *)&rig->mapped, sizeof entry);
-    entry(rig->memory, top);
-    bool is_intact = true;
-    for (const uint8_t *at = frame; at < frame + size; at++)
-        is_intact &= *at == UNTOUCHED || (at < top && at >= top - rig->code.spill_size);
-    free(frame);
-    assert_true(is_intact);
+    if (!rig->executor) {
+        assert_true(call_code(rig->mapped, rig->memory, rig->code.spill_size));
+        return;
+    }
+    struct call_request request = {rig->has_sent_code ? 0 : rig->code.size, rig->code.spill_size};
+    fwrite(&request, sizeof request, 1, rig->requests);
+    fwrite(rig->code.bytes, 1, request.code_size, rig->requests);
+    fflush(rig->requests);
+    rig->has_sent_code = true;
+    assert_int_equal(fgetc(rig->answers), true);
 }
 
 void rig_disassemble(const struct rig *rig, struct text *out)
 {
     ZydisDisassembledInstruction inst;
-    for (uint32_t at = 0; at < rig->code.text_size; at += inst.info.length) {
+    for (uint32_t at = 0; is_arm64(rig) && at < rig->code.text_size; at++)
+        text_printf(out, "0x%02x%c", rig->code.bytes[at], at % 4 == 3 ? '\n' : ' ');
+    for (uint32_t at = 0; !is_arm64(rig) && at < rig->code.text_size; at += inst.info.length) {
         assert_true(ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, at, rig->code.bytes + at,
                                                        rig->code.text_size - at, &inst)));
         text_printf(out, "%5x  %s\n", at, inst.text);

@@ -1,18 +1,21 @@
 /* Builds widened functions by hand, and runs them both as machine code and by the IR's definition.
  *
- * A function takes the address of `memory`, which has unmapped pages on both sides, and its frame.
+ * A function takes the address of `memory`, which has unmapped pages on both sides, and its frame. With
+ * RIG_EXECUTOR set to that program, the tests are of AArch64, whose code it runs.
  */
 #pragma once
 
 #include "base/text.h"
-#include "target/x86/x86.h"
+#include "call.h"
+#include "finalize/finalize.h"
+#include "target/native/code.h"
 #include "unit.h"
 
-enum { MEMORY_SIZE = 16384 };
+#include <stdio.h>
 
 struct rig {
     struct arena arena;
-    enum x86_level level;
+    enum cpu_target target;
     unsigned lanes;
     uint64_t random;
     uint8_t *memory;
@@ -20,21 +23,28 @@ struct rig {
     struct ir_func *fn;
     uint32_t block; /* where instructions go */
     ir_ref base;    /* the address of `memory` */
-    struct x86_code code;
+    struct native_code code;
     void *mapped;
+
+    pid_t executor; /* 0 if the code runs here */
+    FILE *requests, *answers;
+    bool has_sent_code;
 };
 
-/* A cmocka test for each level; its state is a rig. */
-int rig_open_avx2(void **state);
-int rig_open_avx512(void **state);
+/* A cmocka test for each target; its state is a rig. */
+int rig_open(void **state);
 int rig_close(void **state);
-#define AT_EACH_LEVEL(test)                                       \
-    {#test " (avx2)", test, rig_open_avx2, rig_close, NULL},      \
-    {                                                             \
-        #test " (avx512)", test, rig_open_avx512, rig_close, NULL \
+#define AT_TARGET(test, target)                                               \
+    {                                                                         \
+        #test " (" #target ")", test, rig_open, rig_close, &(enum cpu_target) \
+        {                                                                     \
+            CPU_##target                                                      \
+        }                                                                     \
     }
+#define AT_EACH_X86_LEVEL(test) AT_TARGET(test, X86_AVX2), AT_TARGET(test, X86_AVX512)
+#define AT_EACH_LEVEL(test) AT_EACH_X86_LEVEL(test), AT_TARGET(test, ARM64), AT_TARGET(test, ARM64_V82)
 
-/* Skips the test if this processor cannot run the rig's level. */
+/* Skips the test if this processor cannot run the rig's target. */
 struct rig *rig_for_running(void **state);
 
 uint64_t rig_random(struct rig *rig);
@@ -64,5 +74,5 @@ void rig_run(struct rig *rig);
  * Stored floats may differ by `ulps`, or be different NaNs. */
 void rig_compare(struct rig *rig, unsigned ulps);
 
-/* One instruction to a line. */
+/* One instruction to a line; for AArch64, as words. */
 void rig_disassemble(const struct rig *rig, struct text *out);

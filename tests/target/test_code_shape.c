@@ -35,7 +35,7 @@ static void expect_code(struct rig *rig, bool only_loop, const char *avx2, const
     struct text found = {0}, expected = {0};
     list_mnemonics(rig, only_loop, &found);
     text_printf(&expected, only_loop ? "%s " : "push mov %s pop vzeroupper ret ",
-                rig->level == X86_AVX2 ? avx2 : avx512);
+                rig->target == CPU_X86_AVX2 ? avx2 : avx512);
     assert_string_equal(text_string(&found), text_string(&expected));
     text_free(&found);
     text_free(&expected);
@@ -185,9 +185,11 @@ static void loops_test_at_the_bottom(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        AT_EACH_LEVEL(accumulators_are_not_copied),   AT_EACH_LEVEL(divergent_loops_use_masks),
-        AT_EACH_LEVEL(logic_and_rotations_merge),     AT_EACH_LEVEL(spilled_invariants_are_memory_operands),
-        AT_EACH_LEVEL(cold_blocks_keep_their_spills), AT_EACH_LEVEL(loops_test_at_the_bottom)};
+    const struct CMUnitTest tests[] = {AT_EACH_X86_LEVEL(accumulators_are_not_copied),
+                                       AT_EACH_X86_LEVEL(divergent_loops_use_masks),
+                                       AT_EACH_X86_LEVEL(logic_and_rotations_merge),
+                                       AT_EACH_X86_LEVEL(spilled_invariants_are_memory_operands),
+                                       AT_EACH_X86_LEVEL(cold_blocks_keep_their_spills),
+                                       AT_EACH_X86_LEVEL(loops_test_at_the_bottom)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -211,7 +211,7 @@ static void takes_the_shortest_form(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(every_row_decodes, rig_open_avx512, rig_close),
+        AT_TARGET(every_row_decodes, X86_AVX512),
         cmocka_unit_test(takes_the_shortest_form)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

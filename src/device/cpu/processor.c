@@ -1,7 +1,5 @@
 #include "device/cpu/processor.h"
 
-#include "finalize/code_object.h"
-
 #include <string.h>
 
 #ifdef __x86_64__
@@ -18,11 +16,7 @@ const char *cpu_setting_name(enum cpu_target target)
 
 uint8_t cpu_lanes(enum cpu_target target)
 {
-    switch (target) {
-    case CPU_X86_AVX512: return 16;
-    case CPU_X86_AVX2: return 8;
-    default: return 4;
-    }
+    return (uint8_t)cpu_target_machine(target).lanes;
 }
 
 bool processor_runs(enum cpu_target target)

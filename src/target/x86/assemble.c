@@ -146,7 +146,7 @@ static void write_padding(uint8_t *out, unsigned size)
     }
 }
 
-void x86_finish(struct x86_assembler *as, struct x86_code *code)
+void x86_finish(struct x86_assembler *as, struct native_code *code)
 {
     for (unsigned round = 0; round < 2; round++) {
         lay_out(as, false);

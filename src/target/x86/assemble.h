@@ -30,4 +30,4 @@ void x86_put_bytes(struct x86_assembler *as, const void *bytes, unsigned size);
 uint32_t x86_add_constant(struct x86_assembler *as, const void *bytes, unsigned size);
 
 /* Sets the bytes and their sizes. */
-void x86_finish(struct x86_assembler *as, struct x86_code *code);
+void x86_finish(struct x86_assembler *as, struct native_code *code);

@@ -18,27 +18,17 @@ static struct x86_address based(unsigned base, int32_t displacement)
     return (struct x86_address){(uint8_t)base, X86_NO_REG, 0, displacement};
 }
 
-static const struct x86_constant *constant_of(const struct emitter *e, mach_value value)
-{
-    const struct mach_value_info *info = mach_info(&e->fn->mach, value);
-    return info->kind == MACH_CONSTANT ? &e->fn->constants.items[info->tag] : NULL;
-}
-
 static struct x86_address pool_address(struct emitter *e, mach_value value, unsigned size)
 {
     const struct mach_value_info *info = mach_info(&e->fn->mach, value);
-    const struct x86_constant *constant = constant_of(e, value);
+    const struct native_constant *constant = native_constant_of(e->fn, value);
     bool is_element = !constant->lanes && size <= 8;
     uint32_t *offset = is_element ? &e->pooled[info->tag].element : &e->pooled[info->tag].whole;
     if (!*offset) {
         uint8_t bytes[64];
         unsigned total = is_element ? 8 : info->size;
         unsigned lane_size = info->reg_class == CLASS_GPR ? 8 : ir_element_bits(constant->type) / 8;
-        for (unsigned at = 0, lane = 0; at < total; lane++) {
-            uint64_t bits = constant->lanes ? constant->lanes[lane] : constant->bits;
-            for (unsigned i = 0; i < lane_size; i++)
-                bytes[at++] = (uint8_t)(bits >> 8 * i);
-        }
+        native_write_constant(constant, lane_size, bytes, total);
         *offset = x86_add_constant(&e->as, bytes, total) + 1;
     }
     return based(X86_RIP, (int32_t)*offset - 1);
@@ -47,14 +37,14 @@ static struct x86_address pool_address(struct emitter *e, mach_value value, unsi
 /* Points the instruction's memory operand at a value's home. */
 static void read_home(struct emitter *e, struct x86_inst *inst, mach_value value)
 {
-    const struct x86_constant *constant = constant_of(e, value);
+    const struct native_constant *constant = native_constant_of(e->fn, value);
     inst->has_address = true;
     if (!constant) {
         inst->address = based(FRAME_REG, -(int32_t)mach_info(&e->fn->mach, value)->slot);
         e->code.reload_count++;
         return;
     }
-    inst->broadcasts = e->fn->has_avx512 && x86_op_info[inst->op].tuple == T_FULL && !constant->lanes &&
+    inst->broadcasts = e->has_avx512 && x86_op_info[inst->op].tuple == T_FULL && !constant->lanes &&
                        inst->wide == (ir_element_bits(constant->type) == 64);
     inst->address = pool_address(e, value, x86_memory_size(inst));
 }
@@ -85,7 +75,7 @@ static uint8_t length_for(unsigned size)
 static void load_constant(struct emitter *e, uint8_t reg, mach_value value)
 {
     const struct mach_value_info *info = mach_info(&e->fn->mach, value);
-    const struct x86_constant *constant = constant_of(e, value);
+    const struct native_constant *constant = native_constant_of(e->fn, value);
     if (info->reg_class == CLASS_GPR) {
         load_integer(e, reg, constant->bits);
     } else if (info->reg_class == CLASS_MASK) {
@@ -119,7 +109,7 @@ void x86_emit_move(struct emitter *e, const struct mach_move *move)
     } else if (mach_is_reg(move->from)) {
         inst.reg = hardware_reg(move->to);
         inst.rm = hardware_reg(move->from);
-    } else if (constant_of(e, move->from - MACH_REGS)) {
+    } else if (native_constant_of(e->fn, move->from - MACH_REGS)) {
         load_constant(e, hardware_reg(move->to), move->from - MACH_REGS);
         return;
     } else {
@@ -362,8 +352,8 @@ void x86_emit_detour(struct emitter *e, const struct detour *detour)
 static void emit_inst(struct emitter *e, const struct mach_inst *inst)
 {
     switch (inst->op) {
-    case X_ARRIVE:
-    case X_COPY: break; /* the allocator has made the copy, if one was needed */
+    case NATIVE_ARRIVE:
+    case NATIVE_COPY: break;
     case X_RAX_RDX: emit_rax_rdx(e, inst); break;
     case X_COMPARE_SWAP:
     case X_ATOMIC_LOOP: emit_compare_swap(e, inst); break;

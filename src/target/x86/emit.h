@@ -1,4 +1,4 @@
-/* What the layout of blocks (layout.c) and the writing of their instructions (emit.c) share. */
+/* What the writing of the function (function.c) and of its instructions (emit.c) share. */
 #pragma once
 
 #include "target/x86/assemble.h"
@@ -16,9 +16,10 @@ struct pooled {
 };
 
 struct emitter {
-    const struct x86_func *fn;
+    const struct native_func *fn;
+    bool has_avx512;
     struct x86_assembler as;
-    struct x86_code code;
+    struct native_code code;
     struct pooled *pooled;
     VEC(struct detour) detours;
 };

@@ -1,11 +1,10 @@
 /* How x86-64 uses the machine form: what instruction selection leaves for emission. */
 #pragma once
 
-#include "target/regalloc/mach.h"
+#include "target/native/func.h"
 #include "target/x86/encode.h"
 #include "target/x86/x86.h"
 
-enum { CLASS_GPR, CLASS_VECTOR, CLASS_MASK };
 enum { FIRST_VECTOR = 16, FIRST_MASK = 48, FRAME_REG = RBP };
 
 /* The roles of an instruction's operands. */
@@ -42,25 +41,10 @@ static inline int32_t scratch_offset(enum scratch_area area)
 /* X_LANES_IN and X_LANES_OUT overwrite this, rax, rcx and rdx. */
 enum { LANES_VECTOR = 15 };
 
-struct x86_constant {
-    uint64_t bits; /* of every lane, unless there are `lanes` */
-    const uint64_t *lanes;
-    ir_type type;
-    mach_value value;
-    uint32_t next; /* with the same hash */
-};
-
-struct x86_func {
-    struct mach_func mach;
-    bool has_avx512;
-    unsigned frame_arrives_in;
-    VEC(struct x86_constant) constants; /* by a constant value's tag; the first is unused */
-};
-
 static inline bool is_fma(unsigned op)
 {
     return op >= X_VFMADD && op <= X_VFNMSUB1;
 }
 
-void x86_select(struct x86_func *out, const struct ir_func *fn, unsigned frame_param);
-struct x86_code x86_emit(const struct x86_func *fn);
+void x86_select(struct native_func *out, struct ir_func *fn, enum x86_level level, unsigned frame_param);
+struct native_code x86_emit(const struct native_func *fn, enum x86_level level);

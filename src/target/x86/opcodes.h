@@ -289,8 +289,6 @@ enum x86_op {
     X_NONE,
     X86_OPCODES(X) X_ENCODABLE_COUNT,
     /* These stand for no instruction or for several; see emit.c. */
-    X_ARRIVE,
-    X_COPY,
     X_RAX_RDX,
     X_COMPARE_SWAP,
     X_ATOMIC_LOOP,

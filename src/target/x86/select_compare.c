@@ -3,58 +3,16 @@
  * A scalar boolean is 0 or 1 in a general register, but where it can it stays in the flags. In a mask
  * register, the bits above the lanes are unknown.
  */
+#include "target/native/compare.h"
 #include "target/x86/select.h"
 
 #include <assert.h>
-
-enum { ALL_RELATIONS = 15 };
-
-static bool is_comparison(const struct ir_inst *inst)
-{
-    return ir_has_flag(inst, OPF_COMPARES);
-}
-
-/* A comparison as the set of relations that satisfy it. */
-struct comparison {
-    ir_ref a, b;
-    ir_type type;
-    unsigned relations;
-    bool is_unsigned;
-};
-
-static struct comparison mirrored(struct comparison c)
-{
-    unsigned kept = c.relations & (IR_EQUAL | IR_UNORDERED);
-    unsigned turned = (c.relations & IR_LESS ? IR_GREATER : 0) | (c.relations & IR_GREATER ? IR_LESS : 0);
-    return (struct comparison){c.b, c.a, c.type, kept | turned, c.is_unsigned};
-}
-
-static struct comparison comparison_of(const struct selector *s, const struct ir_inst *inst, bool negates)
-{
-    static const uint8_t relations[OP_COUNT] = {
-        [OP_EQ] = IR_EQUAL,  [OP_NE] = IR_LESS | IR_GREATER, [OP_LT_S] = IR_LESS,
-        [OP_LT_U] = IR_LESS, [OP_LE_S] = IR_LESS | IR_EQUAL, [OP_LE_U] = IR_LESS | IR_EQUAL,
-    };
-    struct comparison c = {inst->args[0], inst->args[1], ir_type_of(s->fn, inst->args[0]),
-                           inst->op == OP_FCMP ? (unsigned)inst->imm : relations[inst->op],
-                           inst->op == OP_LT_U || inst->op == OP_LE_U};
-    if (negates)
-        c.relations ^= inst->op == OP_FCMP ? ALL_RELATIONS : ALL_RELATIONS & ~IR_UNORDERED;
-    return is_constant(s, c.a) ? mirrored(c) : c;
-}
-
-/* If it asks whether `x & y` is zero, returns the AND. */
-static const struct ir_inst *match_bit_test(const struct selector *s, const struct comparison *c)
-{
-    bool is_equality = c->relations == IR_EQUAL || c->relations == (IR_LESS | IR_GREATER);
-    return is_equality && is_number(s, c->b, 0) ? match_private(s, c->a, OP_AND) : NULL;
-}
 
 mach_value x86_float_mask(struct selector *s, ir_type type, unsigned relations, mach_value a, struct source b)
 {
     static const uint8_t predicates[ALL_RELATIONS + 1] = {0x0b, 0x11, 0x00, 0x12, 0x1e, 0x0c, 0x1d, 0x07,
                                                           0x03, 0x19, 0x08, 0x1a, 0x16, 0x04, 0x15, 0x0f};
-    if (s->has_avx512)
+    if (has_avx512(s))
         return EMIT(s, X_VCMP_K, ir_vector(IR_BOOL, s->lanes), type, .a = a, .b = b,
                     .immediate = predicates[relations]);
     return EMIT(s, X_VCMP, type, .a = a, .b = b, .immediate = predicates[relations]);
@@ -65,7 +23,7 @@ static mach_value compare_floats(struct selector *s, struct comparison c)
     enum x86_op like = ir_is_vector(c.type) ? X_VCMP_K : X_VCMP_K1;
     if (x86_can_fold(s, like, c.a) && !is_constant(s, c.b))
         c = mirrored(c);
-    mach_value a = x86_value(s, c.a);
+    mach_value a = native_value(s, c.a);
     return x86_float_mask(s, c.type, c.relations, a, x86_source(s, like, c.b));
 }
 
@@ -79,7 +37,7 @@ static mach_value compare_into_mask(struct selector *s, struct comparison c)
         op = c.relations == IR_EQUAL ? X_VPTESTNM : X_VPTESTM;
     else if (x86_can_fold(s, op, c.a) && !is_constant(s, c.b))
         c = mirrored(c);
-    mach_value a = x86_value(s, test ? test->args[0] : c.a);
+    mach_value a = native_value(s, test ? test->args[0] : c.a);
     return EMIT(s, op, result, c.type, .a = a, .b = x86_source(s, op, test ? test->args[1] : c.b),
                 .immediate = predicates[c.relations]);
 }
@@ -87,7 +45,7 @@ static mach_value compare_into_mask(struct selector *s, struct comparison c)
 /* AVX2 has only "equal" and "greater"; with a minimum or maximum, also unsigned "or equal". */
 static bool needs_complement(const struct selector *s, const struct comparison *c)
 {
-    if (s->has_avx512 || ir_is_float(c->type))
+    if (has_avx512(s) || ir_is_float(c->type))
         return false;
     return is_power_of_two(c->relations) == (c->is_unsigned && !is_wide(c->type));
 }
@@ -106,19 +64,19 @@ static mach_value compare_into_lanes(struct selector *s, struct comparison c)
         c = mirrored(c);
     if (!c.is_unsigned)
         return x86_binary_of(s, X_VPCMPGT, type, c.a, c.b);
-    mach_value a = x86_value(s, c.a), b = x86_value(s, c.b);
+    mach_value a = native_value(s, c.a), b = native_value(s, c.b);
     if (!is_wide(type))
         return x86_binary(s, X_VPCMPEQ, type, a,
                           x86_binary(s, c.relations & IR_LESS ? X_VPMINU : X_VPMAXU, type, a, b));
-    a = x86_binary(s, X_VPXOR, type, a, x86_splat(s, type, sign_bit(type)));
-    b = x86_binary(s, X_VPXOR, type, b, x86_splat(s, type, sign_bit(type)));
+    a = x86_binary(s, X_VPXOR, type, a, native_splat(s, type, sign_bit(type)));
+    b = x86_binary(s, X_VPXOR, type, b, native_splat(s, type, sign_bit(type)));
     return x86_binary(s, X_VPCMPGT, type, a, b);
 }
 
 /* Are the type's lanes narrower than those of a boolean vector with as many? */
 static bool is_narrower_than_mask(const struct selector *s, ir_type type)
 {
-    return !s->has_avx512 && !is_wide(type) && ir_lanes(type) == s->lanes / 2;
+    return !has_avx512(s) && !is_wide(type) && ir_lanes(type) == s->lanes / 2;
 }
 
 static mach_value compare_vectors(struct selector *s, struct comparison c)
@@ -127,7 +85,7 @@ static mach_value compare_vectors(struct selector *s, struct comparison c)
     if (ir_is_float(c.type))
         result = compare_floats(s, c);
     else
-        result = s->has_avx512 ? compare_into_mask(s, c) : compare_into_lanes(s, c);
+        result = has_avx512(s) ? compare_into_mask(s, c) : compare_into_lanes(s, c);
     if (is_narrower_than_mask(s, c.type))
         return x86_unary(s, X_VPMOVSXDQ, with_element(c.type, IR_I64), result);
     return result;
@@ -141,7 +99,7 @@ mach_value x86_mask_for(struct selector *s, ir_type type, mach_value mask)
 
 mach_value x86_mask_bits(struct selector *s, ir_type type, mach_value mask)
 {
-    return EMIT(s, s->has_avx512 ? X_KMOV_OUT : X_VMOVMSK, IR_I32, with_element(type, IR_BOOL),
+    return EMIT(s, has_avx512(s) ? X_KMOV_OUT : X_VMOVMSK, IR_I32, with_element(type, IR_BOOL),
                 .b = in_value(mask));
 }
 
@@ -164,7 +122,7 @@ static unsigned flags_of_integers(struct selector *s, struct comparison c)
         EMIT(s, test ? X_TEST_I : X_CMP_I, .shape = c.type, .b = x86_source(s, X_CMP, a),
              .immediate = immediate);
     } else {
-        mach_value first = x86_value(s, a);
+        mach_value first = native_value(s, a);
         EMIT(s, test ? X_TEST : X_CMP, .shape = c.type, .old = first, .b = x86_source(s, X_CMP, b));
     }
     return conditions[c.is_unsigned][c.relations];
@@ -186,12 +144,12 @@ static unsigned flags_of_floats(struct selector *s, struct comparison c)
     if (!conditions[c.relations])
         c = mirrored(c);
     if (conditions[c.relations]) {
-        mach_value a = x86_value(s, c.a);
+        mach_value a = native_value(s, c.a);
         EMIT(s, X_VUCOMI, .shape = c.type, .old = a, .b = x86_source(s, X_VUCOMI, c.b));
         return conditions[c.relations];
     }
     mach_value mask = compare_floats(s, c);
-    if (s->has_avx512)
+    if (has_avx512(s))
         return test_value(s, IR_I32, x86_mask_bits(s, ir_vector(IR_BOOL, s->lanes), mask));
     return test_value(s, IR_I32, EMIT(s, X_VMOV_OUT, IR_I32, .old = mask));
 }
@@ -201,19 +159,15 @@ static unsigned flags_of_lanes(struct selector *s, ir_ref mask, bool wants_all)
     if (match_not(s, mask))
         return flags_of_lanes(s, match_not(s, mask), !wants_all) ^ 1;
     ir_type type = ir_type_of(s->fn, mask);
-    const struct ir_inst *either = s->has_avx512 ? match_private(s, mask, OP_OR) : NULL;
+    const struct ir_inst *either = has_avx512(s) ? match_private(s, mask, OP_OR) : NULL;
     const struct ir_inst *pair = either || wants_all ? either : match_private(s, mask, OP_AND);
     enum x86_op op = pair == either ? X_KORTEST : X_KTEST;
-    mach_value a = x86_value(s, pair ? pair->args[0] : mask), b = pair ? x86_value(s, pair->args[1]) : a;
-    if (!s->has_avx512 && wants_all)
+    mach_value a = native_value(s, pair ? pair->args[0] : mask),
+               b = pair ? native_value(s, pair->args[1]) : a;
+    if (!has_avx512(s) && wants_all)
         b = all_ones(s, type);
-    EMIT(s, s->has_avx512 ? op : X_VTEST, .shape = type, .old = a, .b = in_value(b));
+    EMIT(s, has_avx512(s) ? op : X_VTEST, .shape = type, .old = a, .b = in_value(b));
     return wants_all ? CC_B : CC_NE;
-}
-
-static bool sets_flags(const struct ir_inst *inst)
-{
-    return is_comparison(inst) || inst->op == OP_ANY || inst->op == OP_ALL;
 }
 
 static unsigned compute_flags(struct selector *s, const struct ir_inst *inst)
@@ -237,22 +191,12 @@ unsigned x86_set_flags(struct selector *s, ir_ref condition)
     if (is_near && sets_flags(inst))
         return compute_flags(s, inst);
     if (match_private(s, condition, OP_AND)) {
-        mach_value a = x86_value(s, inst->args[0]), b = x86_value(s, inst->args[1]);
+        mach_value a = native_value(s, inst->args[0]), b = native_value(s, inst->args[1]);
         EMIT(s, X_TEST, .shape = IR_I32, .old = a, .b = in_value(b));
     } else {
-        EMIT(s, X_CMP_I, .shape = IR_I32, .b = in_value(x86_value(s, condition)));
+        EMIT(s, X_CMP_I, .shape = IR_I32, .b = in_value(native_value(s, condition)));
     }
     return CC_NE;
-}
-
-/* A comparison, or its negation, that only the current instruction needs. */
-static bool match_comparison(const struct selector *s, ir_ref ref, struct comparison *c)
-{
-    ir_ref inner = match_not(s, ref) ? match_not(s, ref) : ref;
-    if (!is_private(s, ref) || !is_private(s, inner) || !is_comparison(inst_of(s, inner)))
-        return false;
-    *c = comparison_of(s, inst_of(s, inner), inner != ref);
-    return true;
 }
 
 static mach_value intersect_masks(struct selector *s, const struct ir_inst *inst)
@@ -264,8 +208,8 @@ static mach_value intersect_masks(struct selector *s, const struct ir_inst *inst
         struct comparison c;
         if (!match_comparison(s, ref, &c))
             continue;
-        mach_value mask = x86_value(s, other);
-        if (s->has_avx512) {
+        mach_value mask = native_value(s, other);
+        if (has_avx512(s)) {
             mach_value result = compare_vectors(s, c);
             VEC_LAST(s->insts).uses[USE_MASK] = mask;
             return result;
@@ -276,9 +220,9 @@ static mach_value intersect_masks(struct selector *s, const struct ir_inst *inst
     }
     for (unsigned side = 0; side < 2; side++)
         if (match_not(s, inst->args[side]))
-            return x86_binary_of(s, s->has_avx512 ? X_KANDN : X_VPANDN, inst->type,
+            return x86_binary_of(s, has_avx512(s) ? X_KANDN : X_VPANDN, inst->type,
                                  match_not(s, inst->args[side]), inst->args[!side]);
-    return x86_binary_of(s, s->has_avx512 ? X_KAND : X_VPAND, inst->type, inst->args[0], inst->args[1]);
+    return x86_binary_of(s, has_avx512(s) ? X_KAND : X_VPAND, inst->type, inst->args[0], inst->args[1]);
 }
 
 static mach_value select_mask_xor(struct selector *s, ir_ref ref)
@@ -287,9 +231,9 @@ static mach_value select_mask_xor(struct selector *s, ir_ref ref)
     ir_ref negated = match_not(s, ref);
     if (negated && is_private(s, negated) && is_comparison(inst_of(s, negated)))
         return compare_vectors(s, comparison_of(s, inst_of(s, negated), true));
-    if (negated && s->has_avx512)
-        return x86_unary(s, X_KNOT, inst->type, x86_value(s, negated));
-    return x86_binary_of(s, s->has_avx512 ? X_KXOR : X_VPXOR, inst->type, inst->args[0], inst->args[1]);
+    if (negated && has_avx512(s))
+        return x86_unary(s, X_KNOT, inst->type, native_value(s, negated));
+    return x86_binary_of(s, has_avx512(s) ? X_KXOR : X_VPXOR, inst->type, inst->args[0], inst->args[1]);
 }
 
 static mach_value broadcast_bits(struct selector *s, ir_type lanes, mach_value bits)
@@ -300,28 +244,28 @@ static mach_value broadcast_bits(struct selector *s, ir_type lanes, mach_value b
 static mach_value splat_boolean(struct selector *s, ir_type type, mach_value boolean)
 {
     mach_value bits = x86_unary(s, X_NEG, IR_I32, boolean);
-    if (s->has_avx512)
+    if (has_avx512(s))
         return x86_unary(s, X_KMOV_IN, type, bits);
     return broadcast_bits(s, ir_vector(IR_I32, s->lanes), bits);
 }
 
 static mach_value mask_of_bits(struct selector *s, ir_type type, mach_value bits)
 {
-    if (s->has_avx512)
+    if (has_avx512(s))
         return x86_unary(s, X_KMOV_IN, type, bits);
     ir_type words = ir_vector(IR_I32, s->lanes);
     uint64_t lanes[IR_MAX_LANES];
     for (unsigned i = 0; i < s->lanes; i++)
         lanes[i] = UINT64_C(1) << (i * ir_lanes(type) / s->lanes);
-    mach_value own = x86_lanes(s, words, lanes);
+    mach_value own = native_lanes(s, words, lanes);
     return x86_binary(s, X_VPCMPEQ, words, x86_binary(s, X_VPAND, words, broadcast_bits(s, words, bits), own),
                       own);
 }
 
 static mach_value half_of_mask(struct selector *s, const struct ir_inst *inst)
 {
-    mach_value whole = x86_value(s, inst->args[0]);
-    if (s->has_avx512)
+    mach_value whole = native_value(s, inst->args[0]);
+    if (has_avx512(s))
         return x86_with_immediate(s, X_KSHIFTR, inst->type, whole, (int32_t)ir_lanes(inst->type));
     return x86_unary(s, X_VPMOVSXDQ, inst->type,
                      x86_half(s, with_element(inst->type, IR_I32), whole, inst->imm));
@@ -329,8 +273,8 @@ static mach_value half_of_mask(struct selector *s, const struct ir_inst *inst)
 
 static mach_value concat_masks(struct selector *s, const struct ir_inst *inst)
 {
-    mach_value low = x86_value(s, inst->args[0]), high = x86_value(s, inst->args[1]);
-    if (s->has_avx512)
+    mach_value low = native_value(s, inst->args[0]), high = native_value(s, inst->args[1]);
+    if (has_avx512(s))
         return x86_binary(s, X_KUNPCK, inst->type, high, low);
     mach_value mixed = EMIT(s, X_VSHUFPS, inst->type, .a = low, .b = in_value(high), .immediate = 0x88);
     return x86_with_immediate(s, X_VPERMQ_I, inst->type, mixed, 0xd8);
@@ -341,19 +285,19 @@ mach_value x86_select_boolean(struct selector *s, ir_ref ref)
     const struct ir_inst *inst = inst_of(s, ref);
     ir_ref a = inst->args[0];
     if (inst->op == OP_MASK_BITS)
-        return x86_mask_bits(s, ir_type_of(s->fn, a), x86_value(s, a));
+        return x86_mask_bits(s, ir_type_of(s->fn, a), native_value(s, a));
     if (!ir_is_vector(inst->type) && !sets_flags(inst))
         return x86_select_scalar(s, inst);
     if (!ir_is_vector(inst->type)) {
         unsigned condition = compute_flags(s, inst);
-        return EMIT(s, X_SET, IR_I32, .condition = (uint8_t)condition, .old = x86_splat(s, IR_I32, 0));
+        return EMIT(s, X_SET, IR_I32, .condition = (uint8_t)condition, .old = native_splat(s, IR_I32, 0));
     }
     switch (inst->op) {
     case OP_AND: return intersect_masks(s, inst);
-    case OP_OR: return x86_binary_of(s, s->has_avx512 ? X_KOR : X_VPOR, inst->type, a, inst->args[1]);
+    case OP_OR: return x86_binary_of(s, has_avx512(s) ? X_KOR : X_VPOR, inst->type, a, inst->args[1]);
     case OP_XOR: return select_mask_xor(s, ref);
-    case OP_SPLAT: return splat_boolean(s, inst->type, x86_value(s, a));
-    case OP_BITS_MASK: return mask_of_bits(s, inst->type, x86_value(s, a));
+    case OP_SPLAT: return splat_boolean(s, inst->type, native_value(s, a));
+    case OP_BITS_MASK: return mask_of_bits(s, inst->type, native_value(s, a));
     case OP_HALF: return half_of_mask(s, inst);
     case OP_CONCAT: return concat_masks(s, inst);
     default: assert(is_comparison(inst)); return compare_vectors(s, comparison_of(s, inst, false));
@@ -362,7 +306,7 @@ mach_value x86_select_boolean(struct selector *s, ir_ref ref)
 
 mach_value x86_blend(struct selector *s, ir_type type, mach_value mask, mach_value then, mach_value otherwise)
 {
-    return EMIT(s, s->has_avx512 ? X_VBLENDM : X_VBLENDV, type, .a = otherwise, .b = in_value(then),
+    return EMIT(s, has_avx512(s) ? X_VBLENDM : X_VBLENDV, type, .a = otherwise, .b = in_value(then),
                 .mask = mask);
 }
 
@@ -401,22 +345,22 @@ static bool may_merge(const struct selector *s, ir_ref then, ir_ref otherwise)
     if (inst->op == OP_FMA && !is_number(s, otherwise, 0) && inst->args[0] != otherwise &&
         inst->args[1] != otherwise && inst->args[2] != otherwise)
         return false;
-    return s->has_avx512 && is_private(s, then) && inst->op >= OP_ADD && inst->op <= OP_FROUND;
+    return has_avx512(s) && is_private(s, then) && inst->op >= OP_ADD && inst->op <= OP_FROUND;
 }
 
 static mach_value choose_by_mask(struct selector *s, ir_type type, mach_value mask, ir_ref then,
                                  ir_ref otherwise)
 {
     bool zeroes = is_number(s, otherwise, 0);
-    if (!s->has_avx512) {
+    if (!has_avx512(s)) {
         mask = x86_mask_for(s, type, mask);
         if (zeroes || is_number(s, then, 0))
             return EMIT(s, zeroes ? X_VPAND : X_VPANDN, type, .a = mask,
                         .b = x86_source(s, X_VPAND, zeroes ? then : otherwise));
     }
-    mach_value kept = zeroes ? 0 : x86_value(s, otherwise);
+    mach_value kept = zeroes ? 0 : native_value(s, otherwise);
     bool merges = may_merge(s, then, otherwise);
-    mach_value result = merges ? x86_translate(s, then) : x86_value(s, then);
+    mach_value result = merges ? x86_translate(s, then) : native_value(s, then);
     if (merges && try_masking(s, type, mask, kept))
         return result;
     if (zeroes)
@@ -429,7 +373,7 @@ static mach_value choose_vector(struct selector *s, ir_type type, ir_ref conditi
 {
     struct comparison c;
     if (match_comparison(s, condition, &c)) {
-        bool turns = s->has_avx512 ? !may_merge(s, then, otherwise) &&
+        bool turns = has_avx512(s) ? !may_merge(s, then, otherwise) &&
                                          (may_merge(s, otherwise, then) || is_number(s, then, 0))
                                    : needs_complement(s, &c);
         if (turns) {
@@ -439,7 +383,7 @@ static mach_value choose_vector(struct selector *s, ir_type type, ir_ref conditi
     }
     if (match_not(s, condition) && !may_merge(s, then, otherwise))
         return choose_vector(s, type, match_not(s, condition), otherwise, then);
-    return choose_by_mask(s, type, x86_value(s, condition), then, otherwise);
+    return choose_by_mask(s, type, native_value(s, condition), then, otherwise);
 }
 
 static mach_value mask_for_scalar(struct selector *s, ir_type type, ir_ref condition)
@@ -447,7 +391,7 @@ static mach_value mask_for_scalar(struct selector *s, ir_type type, ir_ref condi
     struct comparison c;
     if (match_comparison(s, condition, &c) && c.type == type)
         return compare_floats(s, c);
-    return splat_boolean(s, ir_vector(IR_BOOL, s->lanes), x86_value(s, condition));
+    return splat_boolean(s, ir_vector(IR_BOOL, s->lanes), native_value(s, condition));
 }
 
 /* `a < b ? a : b` is just what the minimum instruction does, NaNs and zeros included. */
@@ -469,7 +413,7 @@ mach_value x86_select_choice(struct selector *s, const struct ir_inst *inst)
         return x86_binary_of(s, extreme, type, inst->args[1], inst->args[2]);
     if (ir_is_vector(type))
         return choose_vector(s, type, inst->args[0], inst->args[1], inst->args[2]);
-    mach_value then = x86_value(s, inst->args[1]), otherwise = x86_value(s, inst->args[2]);
+    mach_value then = native_value(s, inst->args[1]), otherwise = native_value(s, inst->args[2]);
     if (ir_is_float(type))
         return x86_blend(s, type, mask_for_scalar(s, type, inst->args[0]), then, otherwise);
     return x86_move_if(s, x86_set_flags(s, inst->args[0]), type, then, otherwise);

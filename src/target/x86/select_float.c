@@ -12,14 +12,6 @@ static mach_value fused(struct selector *s, enum x86_op op, ir_type type, mach_v
     return EMIT(s, op, type, .old = addend, .a = a, .b = b, .immediate = USE_OLD);
 }
 
-static ir_ref strip_negation(const struct selector *s, ir_ref ref, bool *is_negated)
-{
-    if (inst_of(s, ref)->op != OP_FNEG || (s->facts[ref].uses > 1 && !is_at_this_depth(s, ref)))
-        return ref;
-    *is_negated = !*is_negated;
-    return inst_of(s, ref)->args[0];
-}
-
 static mach_value select_fma(struct selector *s, const struct ir_inst *inst)
 {
     static const uint16_t ops[2][2] = {{X_VFMADD, X_VFMSUB}, {X_VFNMADD, X_VFNMSUB}};
@@ -38,30 +30,12 @@ static mach_value select_fma(struct selector *s, const struct ir_inst *inst)
     unsigned in_rm = USE_B;
     if (!folds[USE_B] && (folds[USE_A] || folds[USE_OLD]))
         in_rm = folds[USE_A] ? USE_A : USE_OLD;
-    struct source b = folds[in_rm] ? x86_source(s, like, refs[in_rm]) : in_value(x86_value(s, refs[in_rm]));
+    struct source b =
+        folds[in_rm] ? x86_source(s, like, refs[in_rm]) : in_value(native_value(s, refs[in_rm]));
     refs[in_rm] = refs[USE_B];
-    mach_value old = x86_value(s, refs[USE_OLD]), a = x86_value(s, refs[USE_A]);
+    mach_value old = native_value(s, refs[USE_OLD]), a = native_value(s, refs[USE_A]);
     return EMIT(s, ops[negates_product][negates_addend], inst->type, .old = old, .a = a, .b = b,
                 .immediate = in_rm == USE_OLD ? USE_B : USE_OLD);
-}
-
-static bool is_never_nan(const struct selector *s, ir_ref ref, unsigned depth)
-{
-    const struct ir_inst *inst = inst_of(s, ref);
-    switch (inst->op) {
-    case OP_CONST: {
-        uint64_t twice[] = {inst->imm, inst->imm};
-        return ir_eval(OP_FCMP, IR_BOOL, ir_element(inst->type), IR_EQUAL, twice);
-    }
-    case OP_S_TO_F:
-    case OP_U_TO_F: return true;
-    case OP_FMIN:
-    case OP_FMAX: return depth && is_never_nan(s, inst->args[1], depth - 1);
-    case OP_SPLAT:
-    case OP_FNEG:
-    case OP_FABS: return depth && is_never_nan(s, inst->args[0], depth - 1);
-    default: return false;
-    }
 }
 
 /* The instruction returns b if either is NaN. */
@@ -70,9 +44,9 @@ static mach_value select_extreme(struct selector *s, const struct ir_inst *inst,
     ir_type type = inst->type;
     if (is_never_nan(s, inst->args[1], 2))
         return x86_binary_of(s, op, type, inst->args[0], inst->args[1]);
-    mach_value a = x86_value(s, inst->args[0]), b = x86_value(s, inst->args[1]);
+    mach_value a = native_value(s, inst->args[0]), b = native_value(s, inst->args[1]);
     mach_value is_number_mask = x86_float_mask(s, type, IR_LESS | IR_EQUAL | IR_GREATER, b, in_value(b));
-    if (s->has_avx512)
+    if (has_avx512(s))
         return EMIT(s, op, type, .old = a, .a = a, .b = in_value(b), .mask = is_number_mask);
     return x86_blend(s, type, is_number_mask, x86_binary(s, op, type, a, b), a);
 }
@@ -83,8 +57,8 @@ static mach_value refine_estimate(struct selector *s, ir_type type, mach_value x
 {
     mach_value estimate = x86_unary(s, is_root ? X_VRSQRT14 : X_VRCP14, type, x);
     mach_value factor = is_root ? x86_binary(s, X_VMUL, type, x, estimate) : x;
-    mach_value error = fused(s, X_VFNMADD, type, factor, in_value(estimate), x86_real(s, type, 1));
-    mach_value half = x86_real(s, type, 0.5);
+    mach_value error = fused(s, X_VFNMADD, type, factor, in_value(estimate), native_real(s, type, 1));
+    mach_value half = native_real(s, type, 0.5);
     if (!is_root) {
         error = EMIT(s, X_VRANGE, type, .a = error, .b = in_value(half), .immediate = RANGE_SMALLER_SIZE);
         return fused(s, X_VFMADD, type, error, in_value(estimate), estimate);
@@ -96,12 +70,12 @@ static mach_value refine_estimate(struct selector *s, ir_type type, mach_value x
 /* AVX2's estimates ignore subnormals, and doubles need two steps: dividing costs no more. */
 static mach_value select_reciprocal(struct selector *s, const struct ir_inst *inst)
 {
-    mach_value x = x86_value(s, inst->args[0]);
-    if (s->has_avx512 && !is_wide(inst->type))
+    mach_value x = native_value(s, inst->args[0]);
+    if (has_avx512(s) && !is_wide(inst->type))
         return refine_estimate(s, inst->type, x, inst->op == OP_FRSQRT);
     if (inst->op == OP_FRSQRT)
         x = x86_unary(s, X_VSQRT, inst->type, x);
-    return x86_binary(s, X_VDIV, inst->type, x86_real(s, inst->type, 1), x);
+    return x86_binary(s, X_VDIV, inst->type, native_real(s, inst->type, 1), x);
 }
 
 mach_value x86_select_float(struct selector *s, const struct ir_inst *inst)
@@ -120,13 +94,13 @@ mach_value x86_select_float(struct selector *s, const struct ir_inst *inst)
     case OP_FRCP:
     case OP_FRSQRT: return select_reciprocal(s, inst);
     case OP_FROUND:
-        return x86_with_immediate(s, X_VROUND, type, x86_value(s, a), (int32_t)inst->imm | ROUND_QUIETLY);
+        return x86_with_immediate(s, X_VROUND, type, native_value(s, a), (int32_t)inst->imm | ROUND_QUIETLY);
     default: {
         assert(inst->op == OP_FNEG || inst->op == OP_FABS);
-        mach_value value = x86_value(s, a);
+        mach_value value = native_value(s, a);
         if (inst->op == OP_FNEG)
-            return x86_binary(s, X_VPXOR, type, value, x86_splat(s, type, sign_bit(type)));
-        return x86_binary(s, X_VPAND, type, value, x86_splat(s, type, ~sign_bit(type)));
+            return x86_binary(s, X_VPXOR, type, value, native_splat(s, type, sign_bit(type)));
+        return x86_binary(s, X_VPAND, type, value, native_splat(s, type, ~sign_bit(type)));
     }
     }
 }
@@ -134,8 +108,8 @@ mach_value x86_select_float(struct selector *s, const struct ir_inst *inst)
 static mach_value scalar_to_float(struct selector *s, bool is_signed, ir_type to, ir_type from, mach_value a)
 {
     static const uint16_t ops[2][2] = {{X_VCVTUSI2SS, X_VCVTUSI2SD}, {X_VCVTSI2SS, X_VCVTSI2SD}};
-    if (is_signed || s->has_avx512)
-        return EMIT(s, ops[is_signed][is_wide(to)], to, from, .a = x86_splat(s, to, 0), .b = in_value(a));
+    if (is_signed || has_avx512(s))
+        return EMIT(s, ops[is_signed][is_wide(to)], to, from, .a = native_splat(s, to, 0), .b = in_value(a));
     if (!is_wide(from))
         return scalar_to_float(s, true, to, IR_I64, x86_unary(s, X_MOV, IR_I32, a));
 
@@ -153,7 +127,7 @@ static mach_value unsigned_by_signed(struct selector *s, ir_type to, ir_type fro
 {
     bool is_vector = ir_is_vector(to);
     mach_value small = x86_convert(s, OP_F_TO_S, to, from, a);
-    mach_value lowered = x86_binary(s, X_VSUB, from, a, x86_real(s, from, (double)sign_bit(to)));
+    mach_value lowered = x86_binary(s, X_VSUB, from, a, native_real(s, from, (double)sign_bit(to)));
     mach_value large = x86_convert(s, OP_F_TO_S, to, from, lowered);
     mach_value overflowed =
         x86_with_immediate(s, is_vector ? X_VPSRA_I : X_SAR_I, to, small, (int32_t)ir_element_bits(to) - 1);
@@ -176,20 +150,20 @@ static mach_value convert_scalar(struct selector *s, enum ir_op op, ir_type to, 
 static mach_value convert_unsigned(struct selector *s, enum ir_op op, ir_type to, ir_type from, mach_value a)
 {
     if (op == OP_U_TO_F && is_wide(to)) {
-        mach_value lowered = x86_binary(s, X_VPXOR, from, a, x86_splat(s, from, sign_bit(from)));
+        mach_value lowered = x86_binary(s, X_VPXOR, from, a, native_splat(s, from, sign_bit(from)));
         mach_value real = x86_unary(s, X_VCVTDQ2PD, to, lowered);
-        return x86_binary(s, X_VADD, to, real, x86_real(s, to, 0x1p31));
+        return x86_binary(s, X_VADD, to, real, native_real(s, to, 0x1p31));
     }
     if (op == OP_U_TO_F) {
         mach_value high = x86_unary(s, X_VCVT_S2PS, to, x86_with_immediate(s, X_VPSRL_I, from, a, 16));
         mach_value low =
-            x86_unary(s, X_VCVT_S2PS, to, x86_binary(s, X_VPAND, from, a, x86_splat(s, from, 0xffff)));
-        return fused(s, X_VFMADD, to, high, in_value(x86_real(s, to, 0x1p16)), low);
+            x86_unary(s, X_VCVT_S2PS, to, x86_binary(s, X_VPAND, from, a, native_splat(s, from, 0xffff)));
+        return fused(s, X_VFMADD, to, high, in_value(native_real(s, to, 0x1p16)), low);
     }
     if (!is_wide(from))
         return unsigned_by_signed(s, to, from, a);
     mach_value whole = x86_with_immediate(s, X_VROUND, from, a, IR_ROUND_ZERO | ROUND_QUIETLY);
-    return x86_truncate(s, to, x86_binary(s, X_VADD, from, whole, x86_real(s, from, 0x1p52)));
+    return x86_truncate(s, to, x86_binary(s, X_VADD, from, whole, native_real(s, from, 0x1p52)));
 }
 
 static enum x86_op vector_conversion(enum ir_op op, ir_type to, ir_type from)
@@ -210,9 +184,9 @@ mach_value x86_convert(struct selector *s, enum ir_op op, ir_type to, ir_type fr
 {
     if (!ir_is_vector(to))
         return convert_scalar(s, op, to, from, a);
-    if (!s->has_avx512 && (ir_element(to) == IR_I64 || ir_element(from) == IR_I64))
+    if (!has_avx512(s) && (ir_element(to) == IR_I64 || ir_element(from) == IR_I64))
         return x86_by_lanes(s, op, to, from, a, 0);
-    if (!s->has_avx512 && (op == OP_U_TO_F || op == OP_F_TO_U))
+    if (!has_avx512(s) && (op == OP_U_TO_F || op == OP_F_TO_U))
         return convert_unsigned(s, op, to, from, a);
     return EMIT(s, vector_conversion(op, to, from), to, is_wide(from) ? from : to, .b = in_value(a));
 }
@@ -242,16 +216,16 @@ mach_value x86_select_conversion(struct selector *s, const struct ir_inst *inst)
     case OP_ZEXT:
         if (ir_is_vector(to))
             return x86_unary_of(s, X_VPMOVZXDQ, to, a);
-        return x86_unary(s, X_MOV, IR_I32, x86_value(s, a));
-    case OP_TRUNC: return x86_truncate(s, to, x86_value(s, a));
+        return x86_unary(s, X_MOV, IR_I32, native_value(s, a));
+    case OP_TRUNC: return x86_truncate(s, to, native_value(s, a));
     case OP_BITCAST:
         if (x86_can_fold(s, X_MOV, a))
             return x86_load(s, to, x86_source(s, X_MOV, a));
         if (ir_is_float(to))
-            return x86_unary(s, X_VMOV_IN, to, x86_value(s, a));
-        return EMIT(s, X_VMOV_OUT, to, .old = x86_value(s, a));
-    case OP_HALF_TO_F: return from_half(s, to, x86_value(s, a));
-    case OP_F_TO_HALF: return to_half(s, inst, x86_value(s, a));
-    default: return x86_convert(s, inst->op, to, ir_type_of(s->fn, a), x86_value(s, a));
+            return x86_unary(s, X_VMOV_IN, to, native_value(s, a));
+        return EMIT(s, X_VMOV_OUT, to, .old = native_value(s, a));
+    case OP_HALF_TO_F: return from_half(s, to, native_value(s, a));
+    case OP_F_TO_HALF: return to_half(s, inst, native_value(s, a));
+    default: return x86_convert(s, inst->op, to, ir_type_of(s->fn, a), native_value(s, a));
     }
 }

@@ -16,14 +16,14 @@ mach_value x86_half(struct selector *s, ir_type half, mach_value whole, bool is_
 
 mach_value x86_concat(struct selector *s, ir_type whole, mach_value low, mach_value high)
 {
-    return EMIT(s, s->has_avx512 ? X_VINSERT256 : X_VINSERT128, whole, .a = low, .b = in_value(high),
+    return EMIT(s, has_avx512(s) ? X_VINSERT256 : X_VINSERT128, whole, .a = low, .b = in_value(high),
                 .immediate = 1);
 }
 
 /* The low half of each 64-bit lane. */
 mach_value x86_truncate(struct selector *s, ir_type to, mach_value wide)
 {
-    if (s->has_avx512)
+    if (has_avx512(s))
         return EMIT(s, X_VPMOVQD, to, with_element(to, IR_I64), .old = wide);
     mach_value high = x86_half(s, to, wide, true);
     return EMIT(s, X_VSHUFPS, to, .a = wide, .b = in_value(high), .immediate = 0x88);
@@ -33,12 +33,12 @@ mach_value x86_truncate(struct selector *s, ir_type to, mach_value wide)
 mach_value x86_pack(struct selector *s, ir_type from, mach_value value, unsigned size)
 {
     ir_type packed = ir_vector(IR_I32, MAX(ir_lanes(from) * size / 4, 4));
-    if (s->has_avx512)
+    if (has_avx512(s))
         return EMIT(s, size == 1 ? X_VPMOVDB : X_VPMOVDW, packed, from, .old = value);
     uint64_t picks[AVX2_LANES];
     for (unsigned i = 0; i < AVX2_LANES; i++)
         picks[i] = size == 1 ? 0x0c080400 : i % 2 ? 0x0d0c0908 : 0x05040100;
-    value = x86_binary(s, X_VPSHUFB, from, value, x86_lanes(s, from, picks));
+    value = x86_binary(s, X_VPSHUFB, from, value, native_lanes(s, from, picks));
     if (ir_lanes(from) < AVX2_LANES)
         return value;
     mach_value high = x86_half(s, packed, value, true);
@@ -70,20 +70,20 @@ static mach_value select_splat(struct selector *s, const struct ir_inst *inst)
     ir_type type = inst->type;
     ir_ref a = inst->args[0];
     if (is_constant(s, a))
-        return x86_splat(s, type, inst_of(s, a)->imm);
+        return native_splat(s, type, inst_of(s, a)->imm);
     if (ir_is_float(type) || x86_can_fold(s, X_VBROADCAST, a))
         return x86_unary_of(s, X_VBROADCAST, type, a);
-    if (s->has_avx512)
-        return x86_unary(s, X_VBROADCAST_G, type, x86_value(s, a));
+    if (has_avx512(s))
+        return x86_unary(s, X_VBROADCAST_G, type, native_value(s, a));
     return x86_unary(s, X_VBROADCAST, type,
-                     x86_unary(s, X_VMOV_IN, is_wide(type) ? IR_F64 : IR_F32, x86_value(s, a)));
+                     x86_unary(s, X_VMOV_IN, is_wide(type) ? IR_F64 : IR_F32, native_value(s, a)));
 }
 
 static mach_value select_extract(struct selector *s, const struct ir_inst *inst)
 {
     ir_type from = ir_type_of(s->fn, inst->args[0]);
     unsigned per_part = 128 / ir_element_bits(from), lane = (unsigned)inst->imm % per_part;
-    mach_value part = x86_value(s, inst->args[0]);
+    mach_value part = native_value(s, inst->args[0]);
     if (inst->imm >= per_part)
         part = EMIT(s, X_VEXTRACT128, ir_vector(from, per_part), from, .old = part,
                     .immediate = (int32_t)(inst->imm / per_part));
@@ -97,17 +97,17 @@ static mach_value select_extract(struct selector *s, const struct ir_inst *inst)
 static mach_value select_permute(struct selector *s, const struct ir_inst *inst)
 {
     ir_type type = inst->type, wanted = ir_integer_like(type);
-    mach_value a = x86_value(s, inst->args[0]), picks = x86_value(s, inst->args[1]);
+    mach_value a = native_value(s, inst->args[0]), picks = native_value(s, inst->args[1]);
     if (ir_type_of(s->fn, inst->args[1]) != wanted)
         picks = is_wide(type) ? x86_unary(s, X_VPMOVZXDQ, wanted, picks) : x86_truncate(s, wanted, picks);
     if (!is_wide(type))
         return ir_lanes(type) == 4 ? x86_binary(s, X_VPERMILPS, type, a, picks)
                                    : x86_binary(s, X_VPERMD, type, picks, a);
-    if (s->has_avx512)
+    if (has_avx512(s))
         return x86_binary(s, X_VPERMQ, type, picks, a);
     /* Lane i is the 32-bit lanes 2i and 2i + 1. */
     picks = x86_with_immediate(s, X_VPSHUFD, wanted, x86_binary(s, X_VPADD, wanted, picks, picks), 0xa0);
-    picks = x86_binary(s, X_VPOR, wanted, picks, x86_splat(s, wanted, UINT64_C(1) << 32));
+    picks = x86_binary(s, X_VPOR, wanted, picks, native_splat(s, wanted, UINT64_C(1) << 32));
     return x86_binary(s, X_VPERMD, type, picks, a);
 }
 
@@ -136,7 +136,7 @@ static mach_value permute_words(struct selector *s, mach_value source, const uin
     bool moves = false;
     for (unsigned i = 0; i < AVX2_LANES; i++)
         moves |= used >> i & 1 && picks[i] != i;
-    return moves ? x86_binary(s, X_VPERMD, words, x86_lanes(s, words, picks), source) : source;
+    return moves ? x86_binary(s, X_VPERMD, words, native_lanes(s, words, picks), source) : source;
 }
 
 static mach_value permute_and_blend(struct selector *s, ir_type type, mach_value a, mach_value b,
@@ -166,13 +166,13 @@ static mach_value select_permute2(struct selector *s, const struct ir_inst *inst
     uint64_t picks[IR_MAX_LANES] = {0};
     for (unsigned i = 0; i < count; i++)
         picks[i] = given->op == OP_CONST ? given->imm : given->lane_bits[i];
-    mach_value a = x86_value(s, inst->args[0]);
-    if (s->has_avx512) {
-        mach_value lanes = x86_lanes(s, type, picks);
+    mach_value a = native_value(s, inst->args[0]);
+    if (has_avx512(s)) {
+        mach_value lanes = native_lanes(s, type, picks);
         return EMIT(s, X_VPERMT2, type, .old = a, .a = lanes, .b = x86_source(s, X_VPERMT2, inst->args[1]),
                     .swappable = 1 << USE_OLD | 1 << USE_A);
     }
-    mach_value b = x86_value(s, inst->args[1]);
+    mach_value b = native_value(s, inst->args[1]);
     bool is_whole = count * ir_element_bits(type) == 256;
     int odd = match_unzip(picks, count), high = match_zip(picks, count);
     if (odd >= 0) {
@@ -192,15 +192,16 @@ mach_value x86_select_lanes(struct selector *s, const struct ir_inst *inst)
     switch (inst->op) {
     case OP_SPLAT: return select_splat(s, inst);
     case OP_EXTRACT: return select_extract(s, inst);
-    case OP_HALF: return x86_half(s, inst->type, x86_value(s, inst->args[0]), inst->imm);
-    case OP_HIGH_BYTES: return x86_with_immediate(s, X_VPSRAW_I, inst->type, x86_value(s, inst->args[0]), 8);
+    case OP_HALF: return x86_half(s, inst->type, native_value(s, inst->args[0]), inst->imm);
+    case OP_HIGH_BYTES:
+        return x86_with_immediate(s, X_VPSRAW_I, inst->type, native_value(s, inst->args[0]), 8);
     case OP_DOT2: return x86_binary_of(s, X_VPMADDWD, inst->type, inst->args[0], inst->args[1]);
     case OP_PERMUTE: return select_permute(s, inst);
     case OP_PERMUTE2: return select_permute2(s, inst);
     default: {
         assert(inst->op == OP_CONCAT);
-        mach_value low = x86_value(s, inst->args[0]);
-        return x86_concat(s, inst->type, low, x86_value(s, inst->args[1]));
+        mach_value low = native_value(s, inst->args[0]);
+        return x86_concat(s, inst->type, low, native_value(s, inst->args[1]));
     }
     }
 }

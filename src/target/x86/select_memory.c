@@ -3,29 +3,6 @@
 
 #include <assert.h>
 
-bool x86_match_scaled(const struct selector *s, ir_ref ref, ir_ref *index, uint8_t *log2_scale)
-{
-    const struct ir_inst *inst = inst_of(s, ref);
-    if ((inst->op != OP_SHL && inst->op != OP_MUL) || !is_constant(s, inst->args[1]))
-        return false;
-    uint64_t amount = inst_of(s, inst->args[1])->imm;
-    if (inst->op == OP_MUL)
-        amount = is_power_of_two(amount) ? log2_floor(amount) : UINT64_MAX;
-    if (amount > 3)
-        return false;
-    *index = inst->args[0];
-    *log2_scale = (uint8_t)amount;
-    return true;
-}
-
-/* A sum that is needed in a register anyway is better used from there. */
-static const struct ir_inst *match_sum(const struct selector *s, ir_ref ref)
-{
-    const struct ref_facts *facts = &s->facts[ref];
-    bool is_absorbed = facts->uses == 1 || facts->uses == facts->address_uses;
-    return inst_of(s, ref)->op == OP_ADD && is_absorbed && is_at_this_depth(s, ref) ? inst_of(s, ref) : NULL;
-}
-
 static ir_ref strip_offset(const struct selector *s, ir_ref ref, struct source *address, unsigned log2_scale)
 {
     int32_t offset;
@@ -45,11 +22,11 @@ static struct source base_address(struct selector *s, ir_ref base, int64_t displ
     struct source address = {.is_memory = true};
     if (fits_32(displacement)) {
         address.displacement = (int32_t)displacement;
-        address.base = x86_value(s, strip_offset(s, base, &address, 0));
+        address.base = native_value(s, strip_offset(s, base, &address, 0));
     } else {
-        address.base = x86_splat(s, IR_I64, (uint64_t)displacement);
+        address.base = native_splat(s, IR_I64, (uint64_t)displacement);
         if (base)
-            address.base = x86_binary(s, X_ADD, IR_I64, x86_value(s, base), address.base);
+            address.base = x86_binary(s, X_ADD, IR_I64, native_value(s, base), address.base);
     }
     return address;
 }
@@ -66,31 +43,13 @@ struct source x86_address(struct selector *s, ir_ref address, int64_t displaceme
         ir_ref index = sum->args[1];
         for (unsigned i = 0; i < 2 && !result.log2_scale; i++)
             if (is_at_this_depth(s, sum->args[i]) &&
-                x86_match_scaled(s, sum->args[i], &index, &result.log2_scale))
+                match_scaled(s, sum->args[i], &index, &result.log2_scale))
                 side = i;
-        result.index = x86_value(s, strip_offset(s, index, &result, result.log2_scale));
+        result.index = native_value(s, strip_offset(s, index, &result, result.log2_scale));
         base = strip_offset(s, sum->args[!side], &result, 0);
     }
-    result.base = x86_value(s, base);
+    result.base = native_value(s, base);
     return result;
-}
-
-static ir_ref mask_of(const struct selector *s, const struct ir_inst *access)
-{
-    return is_number(s, access->args[1], 1) ? IR_NONE : access->args[1];
-}
-
-static bool is_narrow(const struct ir_inst *access)
-{
-    return access->access.size < 4;
-}
-
-static bool is_movable_load(const struct selector *s, ir_ref ref)
-{
-    const struct ir_inst *load = match_private(s, ref, OP_LOAD);
-    return load && !s->facts[ref].value && !mask_of(s, load) && !is_narrow(load) &&
-           !load->access.is_volatile &&
-           (s->facts[ref].epoch == s->epoch || load->access.space == IR_SPACE_CONSTANT || ir_is_pure(load));
 }
 
 /* The load that can stand in for `ref` as the instruction's memory operand, or IR_NONE. */
@@ -102,7 +61,7 @@ static ir_ref folded_load(const struct selector *s, enum x86_op op, ir_ref ref)
         return IR_NONE;
     if (!ir_is_vector(inst->type) && info->tuple != T_ELEMENT)
         return IR_NONE;
-    if (inst->op == OP_BITCAST || (inst->op == OP_SPLAT && s->has_avx512 && info->tuple == T_FULL))
+    if (inst->op == OP_BITCAST || (inst->op == OP_SPLAT && has_avx512(s) && info->tuple == T_FULL))
         ref = inst->args[0];
     return is_movable_load(s, ref) ? ref : IR_NONE;
 }
@@ -116,7 +75,7 @@ struct source x86_source(struct selector *s, enum x86_op op, ir_ref ref)
 {
     ir_ref load = folded_load(s, op, ref);
     if (!load)
-        return in_value(x86_value(s, ref));
+        return in_value(native_value(s, ref));
     struct source source = x86_address(s, inst_of(s, load)->args[0], (int64_t)inst_of(s, load)->imm);
     source.broadcasts = inst_of(s, ref)->op == OP_SPLAT;
     return source;
@@ -178,9 +137,9 @@ static mach_value select_load(struct selector *s, const struct ir_inst *inst)
     struct source from = x86_address(s, inst->args[0], (int64_t)inst->imm);
     if (!ir_is_vector(type))
         return load_scalar(s, type, inst->access, from);
-    mach_value mask = x86_value(s, mask_of(s, inst));
+    mach_value mask = native_value(s, mask_of(s, inst));
     enum x86_op op = is_narrow(inst) ? extension_for(inst->access, true) : X_VMOVU;
-    if (!mask || s->has_avx512)
+    if (!mask || has_avx512(s))
         return EMIT(s, op, type, .b = from, .mask = mask, .variant = mask ? VARIANT_ZEROES : 0);
     if (!is_narrow(inst))
         return EMIT(s, X_VMASKMOV, type, .a = x86_mask_for(s, type, mask), .b = from);
@@ -199,8 +158,8 @@ static void store_vector(struct selector *s, const struct ir_inst *inst, struct 
 {
     ir_type type = ir_type_of(s->fn, inst->args[2]);
     unsigned size = inst->access.size;
-    mach_value value = x86_value(s, inst->args[2]), mask = x86_value(s, mask_of(s, inst));
-    if (s->has_avx512 || (!mask && !is_narrow(inst))) {
+    mach_value value = native_value(s, inst->args[2]), mask = native_value(s, mask_of(s, inst));
+    if (has_avx512(s) || (!mask && !is_narrow(inst))) {
         enum x86_op narrowing = size == 1 ? X_VPMOVDB : X_VPMOVDW;
         EMIT(s, is_narrow(inst) ? narrowing : X_VMOVU_ST, .shape = type, .old = value, .b = to, .mask = mask);
     } else if (!is_narrow(inst)) {
@@ -220,13 +179,13 @@ static void select_store(struct selector *s, const struct ir_inst *inst)
     ir_type type = ir_type_of(s->fn, inst->args[2]);
     int32_t immediate;
     if (inst->access.is_streaming)
-        EMIT(s, X_VMOVNT, .shape = type, .old = x86_value(s, inst->args[2]), .b = to);
+        EMIT(s, X_VMOVNT, .shape = type, .old = native_value(s, inst->args[2]), .b = to);
     else if (ir_is_vector(type))
         store_vector(s, inst, to);
     else if (!is_narrow(inst) && match_immediate(s, inst->args[2], &immediate))
         EMIT(s, X_MOV_I, .shape = type, .b = to, .immediate = immediate);
     else
-        store_scalar(s, type, inst->access.size, to, x86_value(s, inst->args[2]));
+        store_scalar(s, type, inst->access.size, to, native_value(s, inst->args[2]));
 }
 
 /* A gather or scatter, whose `address` has the vector index. */
@@ -274,32 +233,32 @@ static mach_value select_scattered(struct selector *s, const struct ir_inst *ins
                               base_address(s, inst->args[0], (int64_t)inst->imm),
                               0,
                               0};
-    lanes.address.index = x86_value(s, index);
+    lanes.address.index = native_value(s, index);
     lanes.address.log2_scale = (uint8_t)log2_floor(inst->access.scale);
-    lanes.mask = x86_value(s, mask_of(s, inst));
-    lanes.value = stores ? x86_value(s, inst->args[2]) : 0;
-    if (is_narrow(inst) || (stores && !s->has_avx512))
+    lanes.mask = native_value(s, mask_of(s, inst));
+    lanes.value = stores ? native_value(s, inst->args[2]) : 0;
+    if (is_narrow(inst) || (stores && !has_avx512(s)))
         return access_each_lane(s, &lanes);
 
     /* The instruction clears its mask, so it gets a copy. Its length is that of the wider vector. */
     ir_type type = lanes.type,
-            mask_type = s->has_avx512 ? with_element(type, IR_BOOL) : ir_integer_like(type);
+            mask_type = has_avx512(s) ? with_element(type, IR_BOOL) : ir_integer_like(type);
     mach_value mask = lanes.mask ? x86_mask_for(s, type, lanes.mask) : all_ones(s, mask_type);
-    mask = EMIT(s, X_COPY, mask_type, .old = mask);
+    mask = native_copy(s, mask_type, mask);
     bool has_wide_index = is_wide(lanes.index_type);
     ir_type shape = has_wide_index && !is_wide(type) ? ir_vector(type, 2 * ir_lanes(type)) : type;
     if (stores)
         return EMIT(s, has_wide_index ? X_VSCATTER_Q : X_VSCATTER_D, .shape = shape, .old = lanes.value,
                     .b = lanes.address, .mask = mask);
-    return EMIT(s, has_wide_index ? X_VGATHER_Q : X_VGATHER_D, type, shape, .old = x86_splat(s, type, 0),
-                .a = s->has_avx512 ? 0 : mask, .mask = s->has_avx512 ? mask : 0, .b = lanes.address,
+    return EMIT(s, has_wide_index ? X_VGATHER_Q : X_VGATHER_D, type, shape, .old = native_splat(s, type, 0),
+                .a = has_avx512(s) ? 0 : mask, .mask = has_avx512(s) ? mask : 0, .b = lanes.address,
                 .flags = MACH_EARLY);
 }
 
 static mach_value store_atomically(struct selector *s, const struct ir_inst *inst, struct source to)
 {
     ir_type type = ir_type_of(s->fn, inst->args[1]);
-    mach_value value = x86_value(s, inst->args[1]);
+    mach_value value = native_value(s, inst->args[1]);
     bool is_ordered = inst->access.order & IR_RELEASE;
     if (is_ordered && !is_narrow(inst) && !ir_is_float(type))
         return EMIT(s, X_XCHG, type, .old = value, .b = to);
@@ -321,14 +280,14 @@ static mach_value select_atomic(struct selector *s, const struct ir_inst *inst, 
     if (atomic == IR_ATOMIC_STORE)
         return store_atomically(s, inst, at);
     assert(!ir_is_float(type) && !is_narrow(inst));
-    mach_value a = x86_value(s, inst->args[1]);
+    mach_value a = native_value(s, inst->args[1]);
     if (!is_used && without_result[atomic])
         return EMIT(s, without_result[atomic], .shape = type, .old = a, .b = at, .variant = VARIANT_LOCKS);
     switch (atomic) {
     case IR_ATOMIC_EXCHANGE: return EMIT(s, X_XCHG, type, .old = a, .b = at);
     case IR_ATOMIC_ADD: return EMIT(s, X_XADD, type, .old = a, .b = at, .variant = VARIANT_LOCKS);
     case IR_ATOMIC_COMPARE_SWAP:
-        return EMIT(s, X_COMPARE_SWAP, type, .old = a, .a = x86_value(s, inst->args[2]), .b = at,
+        return EMIT(s, X_COMPARE_SWAP, type, .old = a, .a = native_value(s, inst->args[2]), .b = at,
                     .clobbers = mach_reg_bit(RAX));
     default:
         return EMIT(s, X_ATOMIC_LOOP, type, .a = a, .b = at, .immediate = atomic,

@@ -19,13 +19,13 @@ static mach_value select_add(struct selector *s, const struct ir_inst *inst)
 {
     int32_t immediate;
     if (match_immediate(s, inst->args[1], &immediate))
-        return lea(s, inst->type, x86_value(s, inst->args[0]), 0, 0, immediate);
+        return lea(s, inst->type, native_value(s, inst->args[0]), 0, 0, immediate);
     for (unsigned side = 0; side < 2; side++) {
         ir_ref index;
         uint8_t log2_scale;
-        if (is_private(s, inst->args[side]) && x86_match_scaled(s, inst->args[side], &index, &log2_scale)) {
-            mach_value base = x86_value(s, inst->args[!side]);
-            return lea(s, inst->type, base, x86_value(s, index), log2_scale, 0);
+        if (is_private(s, inst->args[side]) && match_scaled(s, inst->args[side], &index, &log2_scale)) {
+            mach_value base = native_value(s, inst->args[!side]);
+            return lea(s, inst->type, base, native_value(s, index), log2_scale, 0);
         }
     }
     return x86_binary_of(s, X_ADD, inst->type, inst->args[0], inst->args[1]);
@@ -35,9 +35,9 @@ static mach_value select_subtract(struct selector *s, const struct ir_inst *inst
 {
     int32_t immediate;
     if (is_number(s, inst->args[0], 0))
-        return x86_unary(s, X_NEG, inst->type, x86_value(s, inst->args[1]));
+        return x86_unary(s, X_NEG, inst->type, native_value(s, inst->args[1]));
     if (match_immediate(s, inst->args[1], &immediate) && immediate != INT32_MIN)
-        return lea(s, inst->type, x86_value(s, inst->args[0]), 0, 0, -immediate);
+        return lea(s, inst->type, native_value(s, inst->args[0]), 0, 0, -immediate);
     return x86_binary_of(s, X_SUB, inst->type, inst->args[0], inst->args[1]);
 }
 
@@ -49,7 +49,7 @@ static mach_value select_multiply(struct selector *s, const struct ir_inst *inst
     if (factor != 2 && factor != 3 && factor != 5 && factor != 9)
         return EMIT(s, X_IMUL_I, inst->type, .b = x86_source(s, X_IMUL_I, inst->args[0]),
                     .immediate = factor);
-    mach_value a = x86_value(s, inst->args[0]);
+    mach_value a = native_value(s, inst->args[0]);
     return lea(s, inst->type, a, a, (uint8_t)log2_floor((uint64_t)factor - 1), 0);
 }
 
@@ -58,7 +58,7 @@ static mach_value select_logic(struct selector *s, const struct ir_inst *inst, e
 {
     int32_t immediate;
     if (match_immediate(s, inst->args[1], &immediate))
-        return x86_with_immediate(s, immediate_op, inst->type, x86_value(s, inst->args[0]), immediate);
+        return x86_with_immediate(s, immediate_op, inst->type, native_value(s, inst->args[0]), immediate);
     return x86_binary_of(s, op, inst->type, inst->args[0], inst->args[1]);
 }
 
@@ -72,7 +72,7 @@ static mach_value select_and(struct selector *s, const struct ir_inst *inst)
         if (match_not(s, inst->args[side]))
             return x86_binary_of(s, X_ANDN, inst->type, part->args[0], other);
         if (part->op == OP_ADD && part->args[0] == other && is_number(s, part->args[1], UINT64_MAX))
-            return x86_unary(s, X_BLSR, inst->type, x86_value(s, other));
+            return x86_unary(s, X_BLSR, inst->type, native_value(s, other));
     }
     return select_logic(s, inst, X_AND, X_AND_I);
 }
@@ -85,7 +85,7 @@ static mach_value select_or(struct selector *s, const struct ir_inst *inst)
         if (left->op == OP_SHL && right->op == OP_SHR_U && left->args[0] == right->args[0] &&
             match_immediate(s, right->args[1], &amount) &&
             is_number(s, left->args[1], ir_element_bits(inst->type) - (uint64_t)amount))
-            return x86_with_immediate(s, X_RORX, inst->type, x86_value(s, left->args[0]), amount);
+            return x86_with_immediate(s, X_RORX, inst->type, native_value(s, left->args[0]), amount);
     }
     return select_logic(s, inst, X_OR, X_OR_I);
 }
@@ -96,7 +96,7 @@ static mach_value select_shift(struct selector *s, const struct ir_inst *inst, e
     ir_ref amount = inst->args[1];
     unsigned most = ir_element_bits(inst->type) - 1;
     if (is_constant(s, amount))
-        return x86_with_immediate(s, immediate_op, inst->type, x86_value(s, inst->args[0]),
+        return x86_with_immediate(s, immediate_op, inst->type, native_value(s, inst->args[0]),
                                   (int32_t)(inst_of(s, amount)->imm & most));
     /* The processor masks the amount itself. */
     const struct ir_inst *masked = match_private(s, amount, OP_AND);
@@ -107,7 +107,7 @@ static mach_value select_shift(struct selector *s, const struct ir_inst *inst, e
 
 static mach_value select_extreme(struct selector *s, const struct ir_inst *inst, unsigned first_wins)
 {
-    mach_value a = x86_value(s, inst->args[0]), b = x86_value(s, inst->args[1]);
+    mach_value a = native_value(s, inst->args[0]), b = native_value(s, inst->args[1]);
     EMIT(s, X_CMP, .shape = inst->type, .old = a, .b = in_value(b));
     return x86_move_if(s, first_wins ^ 1, inst->type, b, a);
 }
@@ -127,7 +127,7 @@ static mach_value divide(struct selector *s, bool is_signed, bool wants_remainde
     mach_value negated = is_signed && !wants_remainder ? x86_unary(s, X_NEG, type, a) : 0;
     mach_value tested = is_signed ? lea(s, type, b, 0, 0, 1) : b;
     EMIT(s, X_CMP_I, .shape = type, .b = in_value(tested), .immediate = 1);
-    b = x86_move_if(s, CC_BE, type, x86_splat(s, type, 1), b);
+    b = x86_move_if(s, CC_BE, type, native_splat(s, type, 1), b);
     if (negated)
         a = x86_move_if(s, CC_BE, type, negated, a);
     return in_rax_rdx(s, is_signed ? X_IDIV_RAX : X_DIV_RAX, type, a, b, wants_remainder);
@@ -161,13 +161,13 @@ mach_value x86_select_scalar(struct selector *s, const struct ir_inst *inst)
     case OP_CLZ: return x86_unary_of(s, X_LZCNT, inst->type, inst->args[0]);
     case OP_CTZ: return x86_unary_of(s, X_TZCNT, inst->type, inst->args[0]);
     case OP_ABS: {
-        mach_value a = x86_value(s, inst->args[0]);
+        mach_value a = native_value(s, inst->args[0]);
         return x86_move_if(s, CC_S, inst->type, a, x86_unary(s, X_NEG, inst->type, a));
     }
     default: {
         assert(inst->op >= OP_MULHI_S && inst->op <= OP_REM_U);
-        mach_value a = x86_value(s, inst->args[0]);
-        return x86_scalar_product(s, inst->op, inst->type, a, x86_value(s, inst->args[1]));
+        mach_value a = native_value(s, inst->args[0]);
+        return x86_scalar_product(s, inst->op, inst->type, a, native_value(s, inst->args[1]));
     }
     }
 }

@@ -18,7 +18,7 @@ static ir_type as_words(ir_type type)
 /* AVX2 lacks much for 64-bit lanes. */
 static bool lacks_wide(const struct selector *s, ir_type type)
 {
-    return is_wide(type) && !s->has_avx512;
+    return is_wide(type) && !has_avx512(s);
 }
 
 static bool is_extended(const struct selector *s, ir_ref ref, enum ir_op extension)
@@ -42,7 +42,7 @@ static mach_value select_multiply(struct selector *s, const struct ir_inst *inst
     if (!lacks_wide(s, type))
         return x86_binary_of(s, X_VPMULL, type, left, right);
 
-    mach_value a = x86_value(s, left), b = x86_value(s, right);
+    mach_value a = native_value(s, left), b = native_value(s, right);
     mach_value cross = x86_binary(s, X_VPMULUDQ, type, x86_with_immediate(s, X_VPSRL_I, type, a, 32), b);
     if (!is_extended(s, right, OP_ZEXT)) {
         mach_value other = x86_binary(s, X_VPMULUDQ, type, x86_with_immediate(s, X_VPSRL_I, type, b, 32), a);
@@ -56,26 +56,26 @@ static mach_value odd_lanes(struct selector *s, ir_ref ref)
 {
     const struct ir_inst *inst = inst_of(s, ref);
     if (inst->op == OP_CONST || inst->op == OP_SPLAT)
-        return x86_value(s, ref);
-    return x86_with_immediate(s, X_VPSHUFD, inst->type, x86_value(s, ref), ODD_TO_EVEN);
+        return native_value(s, ref);
+    return x86_with_immediate(s, X_VPSHUFD, inst->type, native_value(s, ref), ODD_TO_EVEN);
 }
 
 static mach_value high_product(struct selector *s, const struct ir_inst *inst)
 {
     ir_type type = inst->type;
     enum x86_op op = inst->op == OP_MULHI_S ? X_VPMULDQ : X_VPMULUDQ;
-    mach_value a = x86_value(s, inst->args[0]), b = x86_value(s, inst->args[1]);
+    mach_value a = native_value(s, inst->args[0]), b = native_value(s, inst->args[1]);
     mach_value even = x86_binary(s, op, as_pairs(type), a, b);
     mach_value odd_a = odd_lanes(s, inst->args[0]), odd_b = odd_lanes(s, inst->args[1]);
     mach_value odd = x86_binary(s, op, as_pairs(type), odd_a, odd_b);
-    if (!s->has_avx512) {
+    if (!has_avx512(s)) {
         even = x86_with_immediate(s, X_VPSHUFD, type, even, ODD_TO_EVEN);
         return EMIT(s, X_VPBLENDD, type, .a = even, .b = in_value(odd), .immediate = 0xaa);
     }
     uint64_t picks[IR_MAX_LANES];
     for (unsigned i = 0; i < ir_lanes(type); i++)
         picks[i] = i % 2 ? ir_lanes(type) + i : i + 1;
-    return EMIT(s, X_VPERMT2, type, .old = even, .a = x86_lanes(s, type, picks), .b = in_value(odd));
+    return EMIT(s, X_VPERMT2, type, .old = even, .a = native_lanes(s, type, picks), .b = in_value(odd));
 }
 
 /* A double's quotient of 32-bit integers is never so far off that it truncates wrongly. */
@@ -99,7 +99,7 @@ static mach_value quotient(struct selector *s, bool is_signed, ir_type type, mac
 static mach_value select_product(struct selector *s, const struct ir_inst *inst)
 {
     ir_type type = inst->type;
-    mach_value a = x86_value(s, inst->args[0]), b = x86_value(s, inst->args[1]);
+    mach_value a = native_value(s, inst->args[0]), b = native_value(s, inst->args[1]);
     if (is_wide(type))
         return x86_by_lanes(s, inst->op, type, type, a, b);
     if (inst->op == OP_MULHI_S || inst->op == OP_MULHI_U)
@@ -115,10 +115,10 @@ static mach_value select_extreme(struct selector *s, const struct ir_inst *inst,
     ir_type type = inst->type;
     if (!lacks_wide(s, type))
         return x86_binary_of(s, op, type, inst->args[0], inst->args[1]);
-    mach_value a = x86_value(s, inst->args[0]), b = x86_value(s, inst->args[1]), left = a, right = b;
+    mach_value a = native_value(s, inst->args[0]), b = native_value(s, inst->args[1]), left = a, right = b;
     if (op == X_VPMINU || op == X_VPMAXU) {
-        left = x86_binary(s, X_VPXOR, type, a, x86_splat(s, type, sign_bit(type)));
-        right = x86_binary(s, X_VPXOR, type, b, x86_splat(s, type, sign_bit(type)));
+        left = x86_binary(s, X_VPXOR, type, a, native_splat(s, type, sign_bit(type)));
+        right = x86_binary(s, X_VPXOR, type, b, native_splat(s, type, sign_bit(type)));
     }
     mach_value greater = x86_binary(s, X_VPCMPGT, type, left, right);
     return op == X_VPMAXS || op == X_VPMAXU ? x86_blend(s, type, greater, a, b)
@@ -129,7 +129,7 @@ static mach_value shift(struct selector *s, enum x86_op op, enum x86_op immediat
                         mach_value a, ir_ref amount)
 {
     if (!is_constant(s, amount))
-        return x86_binary(s, op, type, a, x86_value(s, amount));
+        return x86_binary(s, op, type, a, native_value(s, amount));
     int32_t bits = (int32_t)(inst_of(s, amount)->imm & (ir_element_bits(type) - 1));
     return x86_with_immediate(s, immediate_op, type, a, bits);
 }
@@ -137,10 +137,10 @@ static mach_value shift(struct selector *s, enum x86_op op, enum x86_op immediat
 static mach_value shift_right_signed(struct selector *s, const struct ir_inst *inst)
 {
     ir_type type = inst->type;
-    mach_value a = x86_value(s, inst->args[0]);
+    mach_value a = native_value(s, inst->args[0]);
     if (!lacks_wide(s, type))
         return shift(s, X_VPSRAV, X_VPSRA_I, type, a, inst->args[1]);
-    mach_value signs = x86_binary(s, X_VPCMPGT, type, x86_splat(s, type, 0), a);
+    mach_value signs = x86_binary(s, X_VPCMPGT, type, native_splat(s, type, 0), a);
     mach_value shifted =
         shift(s, X_VPSRLV, X_VPSRL_I, type, x86_binary(s, X_VPXOR, type, a, signs), inst->args[1]);
     return x86_binary(s, X_VPXOR, type, shifted, signs);
@@ -241,7 +241,7 @@ static mach_value try_ternary_logic(struct selector *s, const struct ir_inst *in
             continue;
         mach_value values[3];
         for (unsigned leaf = 0; leaf < 3; leaf++)
-            values[leaf] = x86_value(s, logic.leaves[leaf < logic.leaf_count ? leaf : 0]);
+            values[leaf] = native_value(s, logic.leaves[leaf < logic.leaf_count ? leaf : 0]);
         return EMIT(s, X_VPTERNLOG, inst->type, .old = values[0], .a = values[1], .b = in_value(values[2]),
                     .immediate = table);
     }
@@ -250,14 +250,14 @@ static mach_value try_ternary_logic(struct selector *s, const struct ir_inst *in
 
 static mach_value select_logic(struct selector *s, const struct ir_inst *inst, enum x86_op op)
 {
-    const struct ir_inst *turn = s->has_avx512 ? match_rotation(s, inst) : NULL;
+    const struct ir_inst *turn = has_avx512(s) ? match_rotation(s, inst) : NULL;
     if (turn) {
-        mach_value a = x86_value(s, turn->args[0]);
+        mach_value a = native_value(s, turn->args[0]);
         if (turn->op == OP_SHL)
             return shift(s, X_VPROLV, X_VPROL_I, inst->type, a, turn->args[1]);
-        return x86_binary(s, X_VPRORV, inst->type, a, x86_value(s, turn->args[1]));
+        return x86_binary(s, X_VPRORV, inst->type, a, native_value(s, turn->args[1]));
     }
-    mach_value result = s->has_avx512 ? try_ternary_logic(s, inst) : 0;
+    mach_value result = has_avx512(s) ? try_ternary_logic(s, inst) : 0;
     if (result)
         return result;
     for (unsigned side = 0; side < 2 && op == X_VPAND; side++)
@@ -274,19 +274,19 @@ static mach_value count_ones(struct selector *s, ir_type type, mach_value a)
     uint64_t lanes[IR_MAX_LANES];
     for (unsigned i = 0; i < ir_lanes(words); i++)
         lanes[i] = nibble_counts[i % COUNT_OF(nibble_counts)];
-    mach_value table = x86_lanes(s, words, lanes), nibbles = x86_splat(s, words, 0x0f0f0f0f);
+    mach_value table = native_lanes(s, words, lanes), nibbles = native_splat(s, words, 0x0f0f0f0f);
     mach_value low = x86_binary(s, X_VPSHUFB, words, table, x86_binary(s, X_VPAND, words, a, nibbles));
     mach_value high = x86_binary(s, X_VPAND, words, x86_with_immediate(s, X_VPSRL_I, words, a, 4), nibbles);
     mach_value bytes = x86_binary(s, X_VPADDB, words, low, x86_binary(s, X_VPSHUFB, words, table, high));
     if (is_wide(type))
-        return x86_binary(s, X_VPSADBW, type, bytes, x86_splat(s, type, 0));
-    mach_value pairs = x86_binary(s, X_VPMADDUBSW, type, bytes, x86_splat(s, type, 0x01010101));
-    return x86_binary(s, X_VPMADDWD, type, pairs, x86_splat(s, type, 0x00010001));
+        return x86_binary(s, X_VPSADBW, type, bytes, native_splat(s, type, 0));
+    mach_value pairs = x86_binary(s, X_VPMADDUBSW, type, bytes, native_splat(s, type, 0x01010101));
+    return x86_binary(s, X_VPMADDWD, type, pairs, native_splat(s, type, 0x00010001));
 }
 
 static mach_value count_leading_zeros(struct selector *s, ir_type type, mach_value a)
 {
-    if (s->has_avx512)
+    if (has_avx512(s))
         return x86_unary(s, X_VPLZCNT, type, a);
     if (is_wide(type)) {
         for (int32_t step = 1; step < 64; step *= 2)
@@ -296,26 +296,27 @@ static mach_value count_leading_zeros(struct selector *s, ir_type type, mach_val
     /* Read a float's exponent, after clearing a bit so that it cannot round up. */
     a = x86_binary(s, X_VPANDN, type, x86_with_immediate(s, X_VPSRL_I, type, a, 8), a);
     mach_value exponent = x86_with_immediate(s, X_VPSRL_I, type, x86_unary(s, X_VCVT_S2PS, type, a), 23);
-    mach_value count = x86_binary(s, X_VPSUB, type, x86_splat(s, type, 127 + 31), exponent);
-    count = x86_binary(s, X_VPMAXS, type, count, x86_splat(s, type, 0));
-    return x86_binary(s, X_VPMINS, type, count, x86_splat(s, type, 32));
+    mach_value count = x86_binary(s, X_VPSUB, type, native_splat(s, type, 127 + 31), exponent);
+    count = x86_binary(s, X_VPMAXS, type, count, native_splat(s, type, 0));
+    return x86_binary(s, X_VPMINS, type, count, native_splat(s, type, 32));
 }
 
 static mach_value count_trailing_zeros(struct selector *s, ir_type type, mach_value a)
 {
     mach_value below = x86_binary(s, X_VPANDN, type, a, x86_binary(s, X_VPADD, type, a, all_ones(s, type)));
-    if (!s->has_avx512)
+    if (!has_avx512(s))
         return count_ones(s, type, below);
     mach_value above = x86_unary(s, X_VPLZCNT, type, below);
-    return x86_binary(s, X_VPSUB, type, x86_splat(s, type, ir_element_bits(type)), above);
+    return x86_binary(s, X_VPSUB, type, native_splat(s, type, ir_element_bits(type)), above);
 }
 
 static mach_value select_absolute(struct selector *s, const struct ir_inst *inst)
 {
     if (!lacks_wide(s, inst->type))
         return x86_unary_of(s, X_VPABS, inst->type, inst->args[0]);
-    mach_value a = x86_value(s, inst->args[0]);
-    return x86_blend(s, inst->type, a, x86_binary(s, X_VPSUB, inst->type, x86_splat(s, inst->type, 0), a), a);
+    mach_value a = native_value(s, inst->args[0]);
+    return x86_blend(s, inst->type, a, x86_binary(s, X_VPSUB, inst->type, native_splat(s, inst->type, 0), a),
+                     a);
 }
 
 mach_value x86_select_packed(struct selector *s, const struct ir_inst *inst)
@@ -339,8 +340,8 @@ mach_value x86_select_packed(struct selector *s, const struct ir_inst *inst)
     if (ir_is_vector(inst->type))
         return x86_binary_of(s, op, inst->type, inst->args[0], inst->args[1]);
     /* One word visits a vector register, as a float would. */
-    mach_value a = x86_unary(s, X_VMOV_IN, IR_F32, x86_value(s, inst->args[0]));
-    mach_value b = x86_unary(s, X_VMOV_IN, IR_F32, x86_value(s, inst->args[1]));
+    mach_value a = x86_unary(s, X_VMOV_IN, IR_F32, native_value(s, inst->args[0]));
+    mach_value b = x86_unary(s, X_VMOV_IN, IR_F32, native_value(s, inst->args[1]));
     mach_value result = x86_binary(s, op, ir_vector(IR_I32, 4), a, b);
     return EMIT(s, X_VMOV_OUT, IR_I32, .old = result);
 }
@@ -360,13 +361,13 @@ mach_value x86_select_vector(struct selector *s, const struct ir_inst *inst)
     case OP_AND: return select_logic(s, inst, X_VPAND);
     case OP_OR: return select_logic(s, inst, X_VPOR);
     case OP_XOR: return select_logic(s, inst, X_VPXOR);
-    case OP_SHL: return shift(s, X_VPSLLV, X_VPSLL_I, type, x86_value(s, a), b);
-    case OP_SHR_U: return shift(s, X_VPSRLV, X_VPSRL_I, type, x86_value(s, a), b);
+    case OP_SHL: return shift(s, X_VPSLLV, X_VPSLL_I, type, native_value(s, a), b);
+    case OP_SHR_U: return shift(s, X_VPSRLV, X_VPSRL_I, type, native_value(s, a), b);
     case OP_SHR_S: return shift_right_signed(s, inst);
     case OP_ABS: return select_absolute(s, inst);
-    case OP_POPCOUNT: return count_ones(s, type, x86_value(s, a));
-    case OP_CLZ: return count_leading_zeros(s, type, x86_value(s, a));
-    case OP_CTZ: return count_trailing_zeros(s, type, x86_value(s, a));
+    case OP_POPCOUNT: return count_ones(s, type, native_value(s, a));
+    case OP_CLZ: return count_leading_zeros(s, type, native_value(s, a));
+    case OP_CTZ: return count_trailing_zeros(s, type, native_value(s, a));
     default: assert(inst->op >= OP_MULHI_S && inst->op <= OP_REM_U); return select_product(s, inst);
     }
 }

@@ -1,11 +1,9 @@
-/* The order of the blocks, the jumps between them, and the function's entry and exit.
- *
- * Hot blocks come first, in their given order; then cold blocks, moves on side edges, and detours.
- * A block's label is its number.
- */
-#include "target/x86/emit.h"
+/* Hot blocks come first, in their given order; then cold blocks, and moves on side edges. A block's label is
+ * its number. */
+#include "target/native/layout.h"
 
 #define NO_BLOCK UINT32_MAX
+#define ADD_STEP(l, ...) VEC_PUSH((l)->fn->arena, (l)->out.steps, {.kind = __VA_ARGS__})
 
 struct side_edge {
     const mach_move_vec *moves;
@@ -19,18 +17,17 @@ struct spot {
 };
 
 struct layout {
-    struct emitter e;
+    struct native_layout out;
     const struct mach_func *fn;
     struct spot *spots; /* by block */
     VEC(uint32_t) order;
     VEC(struct side_edge) side_edges;
-    mach_regs saved;
 };
 
 static bool is_empty(const struct mach_block *block)
 {
     for (uint32_t i = 0; i < block->inst_count; i++)
-        if (block->insts[i].op != X_COPY && block->insts[i].op != X_ARRIVE)
+        if (block->insts[i].op != NATIVE_COPY && block->insts[i].op != NATIVE_ARRIVE)
             return false;
     return block->succ_count == 1 && !block->moves.count && !block->edge_moves[0].count;
 }
@@ -92,38 +89,12 @@ static void choose_order(struct layout *l)
     append_blocks(l, 0, l->fn->block_count, true);
 }
 
-static void push_or_pop(struct layout *l, unsigned reg, uint8_t opcode)
+static void add_edge(struct layout *l, const mach_move_vec *moves, uint32_t target, uint32_t next)
 {
-    uint8_t bytes[] = {0x41, (uint8_t)(opcode | (reg & 7))};
-    x86_put_bytes(&l->e.as, bytes + (reg < R8), 1 + (reg >= R8));
-}
-
-static void emit_entry(struct layout *l)
-{
-    mach_regs preserved = mach_reg_bit(RBX) | low_bits(4) << R12;
-    l->saved = (l->fn->used_regs & preserved) | mach_reg_bit(FRAME_REG);
-    for (unsigned reg = RAX; reg <= R15; reg++)
-        if (l->saved & mach_reg_bit(reg))
-            push_or_pop(l, reg, 0x50);
-    x86_put(&l->e.as, &(struct x86_inst){X_MOV, .wide = true, .reg = FRAME_REG,
-                                         .rm = (uint8_t)l->e.fn->frame_arrives_in});
-}
-
-static void emit_return(struct layout *l)
-{
-    static const uint8_t vzeroupper_ret[] = {0xc5, 0xf8, 0x77, 0xc3};
-    for (unsigned reg = R15 + 1; reg-- > RAX;)
-        if (l->saved & mach_reg_bit(reg))
-            push_or_pop(l, reg, 0x58);
-    x86_put_bytes(&l->e.as, vzeroupper_ret, sizeof vzeroupper_ret);
-}
-
-static void emit_edge(struct layout *l, const mach_move_vec *moves, uint32_t target, uint32_t next)
-{
-    VEC_FOR_EACH (move, *moves)
-        x86_emit_move(&l->e, move);
+    if (moves->count)
+        ADD_STEP(l, STEP_MOVES, .moves = moves);
     if (target != next)
-        x86_jump(&l->e.as, X86_ALWAYS, target);
+        ADD_STEP(l, STEP_JUMP, .label = target);
 }
 
 /* How much an edge gains from following the conditional jump directly, and not being its target. */
@@ -139,70 +110,61 @@ static unsigned claim_to_follow(const struct layout *l, uint32_t b, unsigned sid
     return target == next ? 4 : 2 + has_moves;
 }
 
-static void emit_branch(struct layout *l, uint32_t b, uint32_t next)
+static void add_branch(struct layout *l, uint32_t b, uint32_t next)
 {
     const struct mach_block *block = &l->fn->blocks[b];
     unsigned taken = claim_to_follow(l, b, 0, next) > claim_to_follow(l, b, 1, next);
     uint32_t label = l->spots[block->succs[taken]].target;
     if (block->edge_moves[taken].count) {
-        struct side_edge edge = {&block->edge_moves[taken], x86_new_label(&l->e.as), label};
+        struct side_edge edge = {&block->edge_moves[taken], l->out.label_count++, label};
         VEC_PUSH(l->fn->arena, l->side_edges, edge);
         label = edge.label;
     }
-    x86_jump(&l->e.as, block->condition ^ taken, label);
-    emit_edge(l, &block->edge_moves[!taken], l->spots[block->succs[!taken]].target, next);
+    ADD_STEP(l, STEP_BRANCH, (uint8_t)(block->condition ^ taken), label);
+    add_edge(l, &block->edge_moves[!taken], l->spots[block->succs[!taken]].target, next);
 }
 
-static void emit_block(struct layout *l, uint32_t b, uint32_t next)
+static void add_block(struct layout *l, uint32_t b, uint32_t next)
 {
     const struct mach_block *block = &l->fn->blocks[b];
-    x86_bind(&l->e.as, b);
-    x86_emit_body(&l->e, block);
+    ADD_STEP(l, STEP_LABEL, .label = b);
+    ADD_STEP(l, STEP_BODY, .block = block);
     if (block->succ_count == 2)
-        emit_branch(l, b, next);
+        add_branch(l, b, next);
     else if (block->succ_count)
-        emit_edge(l, &block->edge_moves[0], l->spots[block->succs[0]].target, next);
+        add_edge(l, &block->edge_moves[0], l->spots[block->succs[0]].target, next);
     else
-        emit_return(l);
+        ADD_STEP(l, STEP_RETURN);
 }
 
-static void emit_blocks(struct layout *l)
+static void add_blocks(struct layout *l)
 {
     uint32_t loop_end = 0, end_label = 0;
     for (uint32_t i = 0; i < l->order.count; i++) {
         uint32_t b = l->order.items[i];
         if (l->spots[b].loop_length) {
             loop_end = i + l->spots[b].loop_length;
-            end_label = x86_new_label(&l->e.as);
-            x86_align_loop(&l->e.as, end_label);
+            end_label = l->out.label_count++;
+            ADD_STEP(l, STEP_LOOP, .label = end_label);
         }
-        emit_block(l, b, i + 1 < l->order.count ? l->order.items[i + 1] : NO_BLOCK);
+        add_block(l, b, i + 1 < l->order.count ? l->order.items[i + 1] : NO_BLOCK);
         if (i + 1 == loop_end)
-            x86_bind(&l->e.as, end_label);
+            ADD_STEP(l, STEP_LABEL, .label = end_label);
     }
 }
 
-struct x86_code x86_emit(const struct x86_func *fn)
+struct native_layout native_lay_out(const struct mach_func *fn)
 {
-    struct arena *arena = fn->mach.arena;
-    struct layout l = {.e = {.fn = fn, .as.arena = arena}, .fn = &fn->mach};
-    l.e.pooled = ARENA_ARRAY(arena, struct pooled, fn->constants.count);
-    l.spots = ARENA_ARRAY(arena, struct spot, l.fn->block_count);
-    VEC_RESERVE(arena, l.e.as.bytes, 8 * (size_t)l.fn->values.count);
-    for (uint32_t b = 0; b < l.fn->block_count; b++)
-        x86_new_label(&l.e.as);
+    struct layout l = {.out.label_count = fn->block_count,
+                       .fn = fn,
+                       .spots = ARENA_ARRAY(fn->arena, struct spot, fn->block_count)};
+    VEC_RESERVE(fn->arena, l.out.steps, 4 * (size_t)fn->block_count);
     thread_jumps(&l);
     choose_order(&l);
-
-    emit_entry(&l);
-    emit_blocks(&l);
+    add_blocks(&l);
     VEC_FOR_EACH (edge, l.side_edges) {
-        x86_bind(&l.e.as, edge->label);
-        emit_edge(&l, edge->moves, edge->target, NO_BLOCK);
+        ADD_STEP(&l, STEP_LABEL, .label = edge->label);
+        add_edge(&l, edge->moves, edge->target, NO_BLOCK);
     }
-    VEC_FOR_EACH (detour, l.e.detours)
-        x86_emit_detour(&l.e, detour);
-    x86_finish(&l.e.as, &l.e.code);
-    l.e.code.spill_size = l.fn->frame_size;
-    return l.e.code;
+    return l.out;
 }
