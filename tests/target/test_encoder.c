@@ -210,8 +210,7 @@ static void takes_the_shortest_form(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        AT_TARGET(every_row_decodes, X86_AVX512),
-        cmocka_unit_test(takes_the_shortest_form)};
+    const struct CMUnitTest tests[] = {AT_TARGET(every_row_decodes, X86_AVX512),
+                                       cmocka_unit_test(takes_the_shortest_form)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
