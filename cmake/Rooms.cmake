@@ -24,6 +24,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 add_compile_options($<$<BOOL:${HALYARD_WERROR}>:-Werror>)
 add_link_options(LINKER:--gc-sections)
 add_compile_definitions(_GNU_SOURCE HALYARD_VERSION="${PROJECT_VERSION}")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  add_compile_definitions(LITTLEENDIAN_CPU) # Debian's hsa.h knows the byte order of x86 alone
+endif()
 
 # halyard_room(NAME [USES room-or-library...]): the static library hy_NAME, from every C file
 # in and below the current folder.

@@ -2,8 +2,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(halyard-hsa SHARED ${sources})
 target_link_libraries(halyard-hsa PRIVATE halyard_shared hy_hsail hy_base)
-# Debian's hsa.h knows the byte order of x86 alone.
-target_compile_definitions(halyard-hsa PUBLIC LITTLEENDIAN_CPU)
 # Queues call back into it, so it stays mapped after dlclose.
 target_link_options(halyard-hsa PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                                         LINKER:-z,defs,-z,nodelete,-z,noexecstack,-Bsymbolic-functions)

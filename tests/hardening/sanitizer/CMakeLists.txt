@@ -21,7 +21,7 @@ file(CREATE_LINK ${COMPILER_FOLDER}/halyard-hlc ${halyard_build}/lib/halyard/hal
 
 enable_testing()
 find_library(CMOCKA cmocka REQUIRED)
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE LITTLEENDIAN_CPU)
 include_directories(${root}/tests)
 link_libraries(${CMOCKA})
 
