@@ -103,14 +103,6 @@ static bool check_sizes(const struct amdgcn_kernel *kernel, struct source_loc st
     return true;
 }
 
-static struct source_loc first_line(const struct ir_kernel *kernel)
-{
-    VEC_FOR_EACH (loc, kernel->locs)
-        if (loc->line)
-            return *loc;
-    return kernel->locs.items[1];
-}
-
 bool finalize_amdgcn_kernel(struct amdgcn_module *module, const struct hsail_kernel *kernel,
                             struct gpu_shape shape, struct text *dump, struct diag *diag)
 {
@@ -125,7 +117,7 @@ bool finalize_amdgcn_kernel(struct amdgcn_module *module, const struct hsail_ker
     if (!code.program.fn)
         return false;
 
-    struct source_loc start = first_line(code.program.fn->kernel);
+    struct source_loc start = ir_first_line(code.program.fn->kernel);
     if (!check_features(module, kernel, start, diag) || !check_sizes(&code, start, diag) ||
         !claim_symbol(module, kernel->name, kernel->module, kernel->entry, diag))
         return false;

@@ -26,7 +26,7 @@ bool finalize_ptx(struct arena *arena, const struct hsail_program *program, cons
         return false;
     const struct ir_kernel *facts = prepared.fn->kernel;
     if (facts->private_size > PTX_MAX_LOCAL_SIZE)
-        return diag_error(diag, facts->locs.items[1],
+        return diag_error(diag, ir_first_line(facts),
                           "kernel '%s' needs %u bytes of private memory, but NVIDIA's GPUs have at most %d",
                           kernel->name, facts->private_size, PTX_MAX_LOCAL_SIZE);
     if (dump)

@@ -85,3 +85,11 @@ struct ir_inst ir_opposite(struct ir_inst compare)
     return (struct ir_inst){
         .op = opposites[compare.op], .type = compare.type, .args = {compare.args[1], compare.args[0]}};
 }
+
+struct source_loc ir_first_line(const struct ir_kernel *kernel)
+{
+    VEC_FOR_EACH (loc, kernel->locs)
+        if (loc->line)
+            return *loc;
+    return kernel->locs.items[1];
+}

@@ -155,7 +155,8 @@ enum ir_atomic {
     IR_ATOMIC_WRAP_DEC,
 };
 
-/* Acquire and release are sequentially consistent, as in HSAIL. */
+/* Acquire and release are sequentially consistent, as in HSAIL. A relaxed FENCE only keeps loads in order
+ * with loads, and stores with stores. */
 enum ir_order { IR_RELAXED, IR_ACQUIRE = 1, IR_RELEASE = 2, IR_ACQUIRE_RELEASE = 3 };
 enum ir_scope { IR_SCOPE_WAVE, IR_SCOPE_GROUP, IR_SCOPE_AGENT, IR_SCOPE_SYSTEM };
 
@@ -309,6 +310,9 @@ static inline struct ir_operands ir_operands(const struct ir_func *fn, ir_ref re
 struct ir_func *ir_new_func(struct arena *arena, struct ir_kernel *kernel);
 struct ir_kernel *ir_new_kernel(struct arena *arena, const char *name);
 uint32_t ir_new_block(struct ir_func *fn);
+
+/* For an error about the whole of a lifted kernel. */
+struct source_loc ir_first_line(const struct ir_kernel *kernel);
 
 /* Adds an instruction or phi to the end of a block, exactly as given. ir/build.h does more. */
 ir_ref ir_append(struct ir_func *fn, uint32_t block, struct ir_inst inst);

@@ -193,7 +193,7 @@ struct gpu_program gpu_prepare(struct ir_func *lifted, struct gpu_machine machin
         program.fn = structured(program.fn, (struct ir_rewriter){copy, NULL});
     }
     if (!program.fn)
-        diag_error(diag, kernel->locs.items[1], "branches and loops in kernel '%s' nest past the limit of %d",
+        diag_error(diag, ir_first_line(kernel), "branches and loops in kernel '%s' nest past the limit of %d",
                    kernel->name, IR_MAX_NESTING);
     return program;
 }

@@ -106,7 +106,7 @@ struct simt_program simt_lower(struct ir_func *lifted, struct simt_machine machi
         lifted->kernel->private_size = 1U << shape.private_log2;
     ir_make_reducible(lifted);
     if (!make_best_plan(&plan, lifted)) {
-        diag_error(diag, lifted->kernel->locs.items[1],
+        diag_error(diag, ir_first_line(lifted->kernel),
                    "branches and loops in kernel '%s' nest past the limit of %d", lifted->kernel->name,
                    IR_MAX_NESTING);
         return failure;

@@ -240,6 +240,13 @@ static void watch_load_or_atomic(struct watch *w, uint64_t cells_size)
     }
 }
 
+static void keep_order(const struct watch *w)
+{
+    if (w->space != IR_SPACE_GROUP)
+        ir_emit(&w->c->b,
+                (struct ir_inst){.op = OP_FENCE, .access = {.order = IR_RELAXED, .scope = IR_SCOPE_AGENT}});
+}
+
 /* Writes of one value do not race with each other. Tags are read before the data and written after it, so the
  * value of a write whose tag has been seen is there too. */
 static void watch_store(struct watch *w, uint64_t cells_size, struct ir_inst store)
@@ -248,8 +255,10 @@ static void watch_store(struct watch *w, uint64_t cells_size, struct ir_inst sto
     ir_ref writers[CELL_SIZE] = {0};
     for (uint64_t at = 0; at < cells_size; at += CELL_SIZE)
         writers[at / CELL_SIZE] = read_cell(w, CELL_WRITE, at);
+    keep_order(w);
     ir_ref changes = differs(b, store);
     ir_emit(b, store);
+    keep_order(w);
     ir_ref was_overwritten = differs(b, store);
     for (uint64_t at = 0; at < cells_size; at += CELL_SIZE) {
         consider(w, writers[at / CELL_SIZE], changes);

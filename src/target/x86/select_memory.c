@@ -308,6 +308,8 @@ mach_value x86_select_memory(struct selector *s, ir_ref ref)
     case OP_IDLE:
         return EMIT(s, X_IDLE, .clobbers = mach_reg_bit(RAX) | mach_reg_bit(RCX) | mach_reg_bit(R11));
     case OP_CLOCK: return EMIT(s, X_CLOCK, IR_I64, .clobbers = mach_reg_bit(RAX) | mach_reg_bit(RDX));
-    default: assert(inst->op == OP_FENCE); return inst->access.scope > IR_SCOPE_GROUP ? EMIT(s, X_FENCE) : 0;
+    default:
+        assert(inst->op == OP_FENCE);
+        return inst->access.scope > IR_SCOPE_GROUP && inst->access.order != IR_RELAXED ? EMIT(s, X_FENCE) : 0;
     }
 }
