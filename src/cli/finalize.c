@@ -2,6 +2,7 @@
 #include "cli/disassemble.h"
 #include "cli/explain.h"
 #include "cli/gpu_code.h"
+#include "cli/object_file.h"
 #include "finalize/code_object.h"
 #include "finalize/tile_kind.h"
 #include "simt/gpu.h"
@@ -23,6 +24,7 @@ struct finalizing {
     const struct hsail_program *program;
     enum cpu_target target;
     const char *gpu_target; /* NULL if it is for the host */
+    const struct llvm_processor *processor; /* NULL unless it is for an object file */
     uint64_t group[3], grid[3];
     uint32_t group_dimensions, grid_dimensions; /* 0 if not given */
     VEC(struct code_variant) variants;
@@ -125,6 +127,38 @@ static void finalize_kernel(struct finalizing *work, uint32_t index)
             add_variant(work, index, edges ? finalize_edge_shape(&survey, &launch, whole, edges) : whole);
 }
 
+static void add_to_object(const struct finalizing *work, struct llvm_object *object, const struct hsail_kernel *kernel)
+{
+    struct kernel_survey survey = survey_within_limits(work, kernel);
+    struct launch launch = imagine_launch(work, kernel, &survey);
+    struct text dump = {0};
+    struct llvm_kernel_options options = {&survey, &launch, !work->grid_dimensions, pinned_width(),
+                                          work->request->shows_ir ? &dump : NULL};
+    struct diag log = {0};
+    check(llvm_object_add(object, kernel, &options, &log), &log);
+    if (dump.failed)
+        fail("out of memory");
+    if (options.dump)
+        printf("; kernel %s for %s\n%s", kernel->name, work->processor->name, text_string(&dump));
+    text_free(&dump);
+}
+
+static void finalize_object(const struct finalizing *work, const char *input)
+{
+    struct llvm_object object;
+    struct text module = {0};
+    struct diag log = {0};
+    check(llvm_object_begin(&object, work->arena, work->program, work->processor, &module, &log), &log);
+    for (uint32_t i = 0; i < work->program->kernel_count; i++)
+        if (is_chosen(work, &work->program->kernels[i]))
+            add_to_object(work, &object, &work->program->kernels[i]);
+    if (work->request->kernel && !object.kernel_names.count)
+        fail("%s has no kernel '%s'", input, work->request->kernel);
+    llvm_object_end(&object);
+    write_object_file(work->processor, &module, work->request->output, work->request->shows_asm);
+    text_free(&module);
+}
+
 /* The host's processor, unless HALYARD_DEVICE leaves it out. */
 static const char *default_target(void)
 {
@@ -153,6 +187,8 @@ static void read_request(struct invocation *call, struct request *request, struc
     const char *target = request->target ? request->target : default_target();
     if (!request->explains && is_gpu_target(target))
         work->gpu_target = target;
+    else if (!request->explains && llvm_processor_find(target))
+        work->processor = llvm_processor_find(target);
     else if (!cpu_target_find(target, &work->target))
         fail_usage("--target must be %s%s or %s, not '%s'",
                    request->explains ? "" : "spirv, ptx, amdgcn-gfxNNN, ", cpu_target_name(CPU_X86_AVX512),
@@ -177,6 +213,10 @@ static void finalize_input(struct invocation *call, struct request request)
     check(code_object_open(call->arena, input.name, input.bytes, input.size, &object, &log), &log);
     work.program = code_objects_link(call->arena, &object, 1, true, &log);
     check(work.program, &log);
+    if (work.processor) {
+        finalize_object(&work, input.name);
+        return;
+    }
     if (work.gpu_target) {
         for (uint32_t i = 0; i < work.program->kernel_count; i++)
             if (is_chosen(&work, &work.program->kernels[i]))

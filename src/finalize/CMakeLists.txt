@@ -1,4 +1,5 @@
 halyard_room(finalize USES hy_target hy_simt hy_ir hy_hsail)
+target_include_directories(hy_finalize PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 # Saved native code is tied to the very sources that made it and that run it.
 set(code_makers hsail ir simt target finalize device/cpu)

@@ -136,6 +136,20 @@ static bool inspect(void *context, const char *stage, const struct ir_func *fn)
     return is_sound;
 }
 
+struct simt_program finalize_widen(struct arena *arena, const struct hsail_program *program,
+                                   const struct hsail_kernel *kernel, struct simt_machine machine,
+                                   const struct finalize_options *options, struct diag *diag)
+{
+    struct inspector inspector = {options, diag};
+    struct ir_func *lifted = finalize_lift_for_cpu(arena, program, kernel, options->checks, diag);
+    if (!lifted || !inspect(&inspector, "lifting", lifted))
+        return (struct simt_program){0};
+    if (lifted->kernel->observes_wave)
+        machine.lanes = MIN(machine.lanes, lifted->kernel->wave_size);
+    struct simt_observer observer = {inspect, &inspector, options->report ? &options->report->simt : NULL};
+    return simt_lower(lifted, machine, options->shape, observer, diag);
+}
+
 bool finalize_cpu(struct arena *arena, const struct hsail_program *program, const struct hsail_kernel *kernel,
                   const struct finalize_options *options, struct cpu_code *code, struct diag *diag)
 {

@@ -90,6 +90,12 @@ struct cpu_code {
 bool finalize_cpu(struct arena *arena, const struct hsail_program *program, const struct hsail_kernel *kernel,
                   const struct finalize_options *options, struct cpu_code *code, struct diag *diag);
 
+/* The stages before instructions are chosen, for any machine; the options' target is not read. Vectors are no
+ * wider than a wavefront that the kernel can observe. */
+struct simt_program finalize_widen(struct arena *arena, const struct hsail_program *program,
+                                   const struct hsail_kernel *kernel, struct simt_machine machine,
+                                   const struct finalize_options *options, struct diag *diag);
+
 /* The first stage of finalize_cpu. */
 struct ir_func *finalize_lift_for_cpu(struct arena *arena, const struct hsail_program *program,
                                       const struct hsail_kernel *kernel, struct check_request checks,

@@ -43,7 +43,7 @@ const char *llvm_type(struct llvm_writer *w, ir_type type)
     return llvm_vector_type(w, elements[ir_element(type)], ir_lanes(type));
 }
 
-static unsigned lanes_of(const char *type)
+unsigned llvm_lanes_of(const char *type)
 {
     return *type == '<' ? (unsigned)strtoul(type + 1, NULL, 10) : 1;
 }
@@ -53,7 +53,7 @@ const char *llvm_suffix(struct llvm_writer *w, const char *type)
     if (*type == '<') {
         const char *element = strchr(type, 'x') + 2;
         element = arena_string(w->arena, element, strlen(element) - 1);
-        return arena_printf(w->arena, "v%u%s", lanes_of(type), llvm_suffix(w, element));
+        return arena_printf(w->arena, "v%u%s", llvm_lanes_of(type), llvm_suffix(w, element));
     }
     const char *space = strchr(type, '(');
     switch (*type) {
@@ -182,7 +182,7 @@ struct llvm_value llvm_binary(struct llvm_writer *w, const char *opcode, struct 
 struct llvm_value llvm_compare(struct llvm_writer *w, const char *test, struct llvm_value a,
                                struct llvm_value b)
 {
-    return llvm_emit(w, llvm_vector_type(w, "i1", lanes_of(a.type)), "%s %s, %s", test, a.typed, b.name);
+    return llvm_emit(w, llvm_vector_type(w, "i1", llvm_lanes_of(a.type)), "%s %s, %s", test, a.typed, b.name);
 }
 
 struct llvm_value llvm_select(struct llvm_writer *w, struct llvm_value condition, struct llvm_value a,

@@ -62,6 +62,7 @@ const char *llvm_symbol(struct llvm_writer *w, const char *name);
 const char *llvm_type(struct llvm_writer *w, ir_type type);
 /* The element itself if there is one lane. */
 const char *llvm_vector_type(struct llvm_writer *w, const char *element, unsigned lanes);
+unsigned llvm_lanes_of(const char *type);
 /* As in the name of an intrinsic: "v4f32" for "<4 x float>", "p1" for "ptr addrspace(1)". */
 const char *llvm_suffix(struct llvm_writer *w, const char *type);
 

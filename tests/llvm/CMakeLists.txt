@@ -1,0 +1,23 @@
+add_library(emulator STATIC emulator.c)
+target_compile_definitions(emulator PRIVATE EMULATE="${CMAKE_CURRENT_SOURCE_DIR}/emulate")
+target_link_libraries(emulator PUBLIC hy_base yardstick_case)
+
+add_executable(yardstick_emulated yardstick.c ${PROJECT_SOURCE_DIR}/bench/gpu/run.c)
+target_link_libraries(yardstick_emulated PRIVATE emulator hy_device)
+
+# random.c takes the place of the runner for GPUs.
+add_executable(random_emulated random.c)
+target_link_libraries(random_emulated PRIVATE random_trials emulator)
+set_target_properties(yardstick_emulated random_emulated PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+set(yardstick ${HALYARD_SMALL_CASES})
+list(FILTER yardstick INCLUDE REGEX /kernels/[^/]*$)
+
+foreach(target hexagon riscv64)
+  add_test(NAME yardstick_${target} COMMAND yardstick_emulated ${target} ${yardstick})
+  add_test(NAME random_${target} COMMAND random_emulated 1 4)
+  add_test(NAME object_${target} COMMAND ${HALYARD_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_object.py)
+  set(environment HALYARD=$<TARGET_FILE:halyard> EMULATE_TARGET=${target} EMULATE_CACHE=${CMAKE_CURRENT_BINARY_DIR})
+  set_tests_properties(yardstick_${target} random_${target} object_${target} PROPERTIES
+    LABELS cross SKIP_RETURN_CODE 77 ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT};${environment}")
+endforeach()
