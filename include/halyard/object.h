@@ -29,8 +29,8 @@ enum hy_object_status {
     HY_OBJECT_FAULT,      /* a work-item trapped, overflowed its call stack or raised an exception */
 };
 
-/* Runs `count` work-groups from number `first` on the calling thread, and gives an hy_object_status. Groups are
- * numbered along x, then y, then z; there are grid / group in each dimension, rounded up. */
+/* Runs `count` work-groups from number `first` on the calling thread, and gives an hy_object_status. Groups
+ * are numbered along x, then y, then z; there are grid / group in each dimension, rounded up. */
 typedef uint32_t hy_object_entry(const struct hy_object_launch *launch, uint32_t first, uint32_t count);
 
 enum hy_object_argument_kind {
@@ -55,7 +55,7 @@ struct hy_object_kernel {
 };
 
 /* Declares hy_run_NAME and hy_kernel_NAME. The program's variables are in the object, ready for use. */
-#define HY_OBJECT_KERNEL(name)             \
+#define HY_OBJECT_KERNEL(name)            \
     extern hy_object_entry hy_run_##name; \
     extern const struct hy_object_kernel hy_kernel_##name
 

@@ -23,7 +23,7 @@ struct finalizing {
     const struct request *request;
     const struct hsail_program *program;
     enum cpu_target target;
-    const char *gpu_target; /* NULL if it is for the host */
+    const char *gpu_target;                 /* NULL if it is for the host */
     const struct llvm_processor *processor; /* NULL unless it is for an object file */
     uint64_t group[3], grid[3];
     uint32_t group_dimensions, grid_dimensions; /* 0 if not given */
@@ -127,7 +127,8 @@ static void finalize_kernel(struct finalizing *work, uint32_t index)
             add_variant(work, index, edges ? finalize_edge_shape(&survey, &launch, whole, edges) : whole);
 }
 
-static void add_to_object(const struct finalizing *work, struct llvm_object *object, const struct hsail_kernel *kernel)
+static void add_to_object(const struct finalizing *work, struct llvm_object *object,
+                          const struct hsail_kernel *kernel)
 {
     struct kernel_survey survey = survey_within_limits(work, kernel);
     struct launch launch = imagine_launch(work, kernel, &survey);
@@ -191,8 +192,8 @@ static void read_request(struct invocation *call, struct request *request, struc
         work->processor = llvm_processor_find(target);
     else if (!cpu_target_find(target, &work->target))
         fail_usage("--target must be %s%s or %s, not '%s'",
-                   request->explains ? "" : "spirv, ptx, amdgcn-gfxNNN, ", cpu_target_name(CPU_X86_AVX512),
-                   cpu_target_name(CPU_X86_AVX2), target);
+                   request->explains ? "" : "spirv, ptx, amdgcn-gfxNNN, hexagon, riscv64, ",
+                   cpu_target_name(CPU_X86_AVX512), cpu_target_name(CPU_X86_AVX2), target);
     if (work->gpu_target && request->grid)
         fail_usage("code for %s suits every grid, so it takes no --grid", target);
     if (request->local)

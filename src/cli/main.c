@@ -18,6 +18,7 @@ static const struct subcommand {
      "    Generates native code, and writes it with its BRIG as a code object; or for a GPU, as the\n"
      "    plain standard file. A SPIR-V module holds one kernel.\n"
      "      --target T       x86-avx512, x86-avx2, spirv, ptx or amdgcn-gfxNNN;\n"
+     "                       hexagon or riscv64, for an object file, or LLVM IR if OUT is .ll;\n"
      "                       by default this machine's processor\n"
      "      --local X,Y,Z    the work-group to generate code for\n"
      "      --grid X,Y,Z     the grid; by default a large one of whole groups\n"

@@ -5,11 +5,12 @@
 
 #include <stdio.h>
 
-static void generate(const struct llvm_processor *processor, const struct text *bitcode, const char *file_type,
-                     struct text *output)
+static void generate(const struct llvm_processor *processor, const struct text *bitcode,
+                     const char *file_type, struct text *output)
 {
-    const char *const arguments[] = {"-O2",       "-relocation-model=pic", "-function-sections", "-mcpu", processor->cpu,
-                                     "-mattr",    processor->features,     "-filetype",          file_type, NULL};
+    const char *const arguments[] = {
+        "-O2",    "-relocation-model=pic", "-function-sections", "-mcpu",   processor->cpu,
+        "-mattr", processor->features,     "-filetype",          file_type, NULL};
     run_llvm_tool("llc", arguments, bitcode, output);
 }
 
@@ -21,7 +22,10 @@ void write_object_file(const struct llvm_processor *processor, const struct text
     bool is_text = path && has_extension(path, ".ll"), is_object = path && !is_text;
     struct text bitcode = {0}, assembly = {0}, object = {0};
     if (shows_asm || is_object)
-        run_llvm_tool("opt", (const char *const[]){"-O2", NULL}, module, &bitcode);
+        run_llvm_tool(
+            "opt",
+            (const char *const[]){"-passes", processor->passes ? processor->passes : "default<O2>", NULL},
+            module, &bitcode);
     if (shows_asm) {
         generate(processor, &bitcode, "asm", &assembly);
         fputs(text_string(&assembly), stdout);

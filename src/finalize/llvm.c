@@ -7,10 +7,26 @@
 #include <string.h>
 
 const struct llvm_processor llvm_processors[] = {
-    /* HVX's registers have 128 bytes, of which our widest vector fills the low half. */
-    {"hexagon", "hexagon-unknown-elf", "hexagonv66", "+hvxv66,+hvx-length128b", NULL, {16, 32, false}, 32, LLVM_ACCESS_HVX, true},
-    /* Registers may have as few as 128 bits, so they are used in pairs. */
-    {"riscv64", "riscv64-unknown-elf", "generic-rv64", "+m,+a,+f,+d,+c,+v", "lp64d", {8, 16, false}, 64, LLVM_ACCESS_GENERIC, false},
+    {
+        .name = "hexagon",
+        .triple = "hexagon-unknown-elf",
+        .cpu = "hexagonv66",
+        .features = "+hvxv66,+hvx-length128b",
+        .passes = "early-cse,dce", /* instcombine makes operations on masks that llc cannot select */
+        .machine = {.lanes = 16, .vector_registers = 32}, /* the low half of each register */
+        .pointer_bits = 32,
+        .access = LLVM_ACCESS_HVX,
+        .lacks_float_vectors = true,
+    },
+    {
+        .name = "riscv64",
+        .triple = "riscv64-unknown-elf",
+        .cpu = "generic-rv64",
+        .features = "+m,+a,+f,+d,+c,+v",
+        .abi = "lp64d",
+        .machine = {.lanes = 8, .vector_registers = 16}, /* pairs of registers, which may have 128 bits */
+        .pointer_bits = 64,
+    },
     {0},
 };
 
@@ -23,23 +39,27 @@ const struct llvm_processor *llvm_processor_find(const char *name)
 }
 
 /* Every function has the attributes #0. */
-static struct llvm_writer begin_module(struct arena *arena, const struct llvm_processor *processor, struct text *out)
+static struct llvm_writer begin_module(struct arena *arena, const struct llvm_processor *processor,
+                                       struct text *out)
 {
     text_printf(out, "target triple = \"%s\"\n", processor->triple);
-    text_printf(out,
-                "attributes #0 = { nounwind noinline null_pointer_is_valid \"no-builtins\" \"target-cpu\"=\"%s\" "
-                "\"target-features\"=\"%s\" }\n",
-                processor->cpu, processor->features);
+    text_printf(
+        out,
+        "attributes #0 = { nounwind noinline null_pointer_is_valid \"no-builtins\" \"target-cpu\"=\"%s\" "
+        "\"target-features\"=\"%s\" }\n",
+        processor->cpu, processor->features);
     if (processor->abi)
-        text_printf(out, "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"target-abi\", !\"%s\"}\n", processor->abi);
+        text_printf(out, "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"target-abi\", !\"%s\"}\n",
+                    processor->abi);
     return llvm_wide_writer(arena, processor->pointer_bits, processor->access, out);
 }
 
-static bool refuse(const struct hsail_kernel *kernel, const struct llvm_processor *processor, const char *what,
-                   struct diag *diag)
+static bool refuse(const struct hsail_kernel *kernel, const struct llvm_processor *processor,
+                   const char *what, struct diag *diag)
 {
     return diag_error(diag, brig_origin(kernel->module, &kernel->entry->base),
-                      "kernel '%s' %s, which the target %s does not support", kernel->name, what, processor->name);
+                      "kernel '%s' %s, which the target %s does not support", kernel->name, what,
+                      processor->name);
 }
 
 static bool reads_clock(const struct ir_func *fn, const struct ir_inst *inst)
@@ -84,9 +104,10 @@ static struct simt_program lower(struct arena *arena, const struct hsail_program
     return wide;
 }
 
-bool finalize_llvm(struct arena *arena, const struct hsail_program *program, const struct hsail_kernel *kernel,
-                   const struct llvm_processor *processor, struct simt_shape shape, const char *symbol,
-                   struct text *out, uint64_t *frame_size, struct diag *diag)
+bool finalize_llvm(struct arena *arena, const struct hsail_program *program,
+                   const struct hsail_kernel *kernel, const struct llvm_processor *processor,
+                   struct simt_shape shape, const char *symbol, struct text *out, uint64_t *frame_size,
+                   struct diag *diag)
 {
     struct finalize_options options = {.shape = shape, .verify = true};
     struct simt_program wide = lower(arena, program, kernel, processor, &options, diag);
@@ -104,7 +125,8 @@ bool llvm_object_begin(struct llvm_object *object, struct arena *arena, const st
                        const struct llvm_processor *processor, struct text *out, struct diag *diag)
 {
     if (program->data_size > LLVM_MAX_BLOCK_SIZE)
-        return diag_error(diag, NO_LOC, "the program's variables take %" PRIu64 " bytes, but the limit for %s is %d",
+        return diag_error(diag, NO_LOC,
+                          "the program's variables take %" PRIu64 " bytes, but the limit for %s is %d",
                           program->data_size, processor->name, LLVM_MAX_BLOCK_SIZE);
     *object = (struct llvm_object){program, processor, .writer = begin_module(arena, processor, out)};
     llvm_write_variables(&object->writer, program);
@@ -162,7 +184,8 @@ bool llvm_object_add(struct llvm_object *object, const struct hsail_kernel *kern
     entry.variant_count = choose_shapes(options, entry.shapes);
     for (unsigned i = 0; i < entry.variant_count; i++) {
         struct finalize_options lowering = {.shape = entry.shapes[i], .verify = true, .dump = options->dump};
-        struct simt_program wide = lower(w->arena, object->program, kernel, object->processor, &lowering, diag);
+        struct simt_program wide =
+            lower(w->arena, object->program, kernel, object->processor, &lowering, diag);
         if (!wide.fn)
             return false;
         if (wide.frame_size > LLVM_MAX_BLOCK_SIZE)

@@ -8,7 +8,8 @@
 struct llvm_processor {
     const char *name; /* for --target */
     const char *triple, *cpu, *features;
-    const char *abi; /* NULL if the triple says it */
+    const char *abi;    /* NULL if the triple says it */
+    const char *passes; /* for opt; NULL for those of -O2 */
     struct simt_machine machine;
     unsigned pointer_bits; /* 32 or 64; it is little endian */
     enum llvm_vector_access access;
@@ -23,9 +24,10 @@ const struct llvm_processor *llvm_processor_find(const char *name);
 
 /* Appends a module whose one function, `symbol`, is a simt_entry. `frame_size` may be NULL. False after an
  * error. */
-bool finalize_llvm(struct arena *arena, const struct hsail_program *program, const struct hsail_kernel *kernel,
-                   const struct llvm_processor *processor, struct simt_shape shape, const char *symbol,
-                   struct text *out, uint64_t *frame_size, struct diag *diag);
+bool finalize_llvm(struct arena *arena, const struct hsail_program *program,
+                   const struct hsail_kernel *kernel, const struct llvm_processor *processor,
+                   struct simt_shape shape, const char *symbol, struct text *out, uint64_t *frame_size,
+                   struct diag *diag);
 
 /* A module with the entry points of halyard/object.h, in the making. */
 struct llvm_object {

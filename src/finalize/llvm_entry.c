@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-_Static_assert((int)HY_OBJECT_FRAME_ALIGNMENT == SIMT_FRAME_ALIGNMENT && (int)HY_OBJECT_GRID_LIMIT == LLVM_GRID_LIMIT,
+_Static_assert((int)HY_OBJECT_FRAME_ALIGNMENT == SIMT_FRAME_ALIGNMENT &&
+                   (int)HY_OBJECT_GRID_LIMIT == LLVM_GRID_LIMIT,
                "the header must say what the code assumes");
 
 /* The structures of halyard/object.h, which LLVM lays out for the target. */
@@ -29,7 +30,8 @@ static void write_bytes(struct text *out, const uint8_t *bytes, uint64_t size)
 }
 
 /* Where the data holds an address in itself: there, its first byte moves with the data. */
-static ir_index_vec find_addresses(struct arena *arena, const struct hsail_program *program, const uint8_t *at_zero)
+static ir_index_vec find_addresses(struct arena *arena, const struct hsail_program *program,
+                                   const uint8_t *at_zero)
 {
     ir_index_vec places = {0};
     uint8_t *at_one = arena_alloc(arena, program->data_size, 1);
@@ -88,7 +90,8 @@ static struct llvm_value number(struct llvm_writer *w, uint32_t value)
 
 static struct llvm_value with(struct llvm_writer *w, const char *opcode, struct llvm_value a, uint64_t b)
 {
-    return llvm_emit(w, strncmp(opcode, "icmp", 4) == 0 ? "i1" : a.type, "%s %s, %" PRIu64, opcode, a.typed, b);
+    return llvm_emit(w, strncmp(opcode, "icmp", 4) == 0 ? "i1" : a.type, "%s %s, %" PRIu64, opcode, a.typed,
+                     b);
 }
 
 static struct llvm_value least(struct llvm_writer *w, struct llvm_value a, struct llvm_value b)
@@ -99,7 +102,8 @@ static struct llvm_value least(struct llvm_writer *w, struct llvm_value a, struc
 static struct llvm_value read_field(struct llvm_writer *w, unsigned field)
 {
     const char *type = field <= FRAME ? "ptr" : "i32";
-    struct llvm_value at = llvm_emit(w, "ptr", "getelementptr " LAUNCH_TYPE ", ptr %%launch, i32 0, i32 %u", field);
+    struct llvm_value at =
+        llvm_emit(w, "ptr", "getelementptr " LAUNCH_TYPE ", ptr %%launch, i32 0, i32 %u", field);
     return llvm_emit(w, type, "load %s, %s", type, at.typed);
 }
 
@@ -203,8 +207,8 @@ static struct llvm_value run_some(const struct caller *c, struct llvm_value grou
         for (unsigned d = 0; d < 3; d++)
             if (c->entry->shapes[i].extent[d])
                 unless(w, with(w, "icmp eq", extent[d], c->entry->shapes[i].extent[d]), next);
-        llvm_do(w, "call void %s(%s, %s, %s, %s, %s, %s)", c->entry->symbols[i], c->launch.typed, c->frame.typed,
-                id[0].typed, id[1].typed, id[2].typed, count.typed);
+        llvm_do(w, "call void %s(%s, %s, %s, %s, %s, %s)", c->entry->symbols[i], c->launch.typed,
+                c->frame.typed, id[0].typed, id[1].typed, id[2].typed, count.typed);
         llvm_do(w, "br label %%ran");
         llvm_start_block(w, next);
     }
@@ -220,7 +224,8 @@ static void write_return(struct llvm_writer *w, const char *label, enum hy_objec
 
 static void write_runner(struct llvm_writer *w, const struct llvm_entry *entry, const char *symbol)
 {
-    llvm_begin_function(w, arena_printf(w->arena, "i32 %s(ptr %%launch, i32 %%first, i32 %%count) #0", symbol));
+    llvm_begin_function(w,
+                        arena_printf(w->arena, "i32 %s(ptr %%launch, i32 %%first, i32 %%count) #0", symbol));
     struct caller c = {.w = w, .entry = entry, .group = entry->shapes[0].tile};
     c.launch = llvm_emit(w, "ptr", "alloca [%zu x i8], align 8", sizeof(struct launch));
     struct llvm_value idle_flag = llvm_emit(w, "ptr", "alloca i32");
@@ -238,7 +243,8 @@ static void write_runner(struct llvm_writer *w, const struct llvm_entry *entry, 
 
     llvm_start_block(w, "ran");
     llvm_do(w, "%%next = add %s, %s", finished.typed, count.name);
-    struct llvm_value is_sound = with(w, "icmp eq", load_long(w, c.launch, offsetof(struct launch, fault)), 0);
+    struct llvm_value is_sound =
+        with(w, "icmp eq", load_long(w, c.launch, offsetof(struct launch, fault)), 0);
     llvm_do(w, "br %s, label %%loop, label %%fault", is_sound.typed);
     write_return(w, "done", HY_OBJECT_DONE);
     write_return(w, "bad", HY_OBJECT_BAD_LAUNCH);
@@ -273,8 +279,8 @@ static const char *write_arguments(struct llvm_writer *w, const struct hsail_ker
     const char *symbol = symbol_of(w, "arguments.", kernel);
     text_printf(w->out, "%s = private constant [%u x " ARGUMENT_TYPE "] [", symbol, abi->arg_count);
     for (uint32_t i = 0; i < abi->arg_count; i++)
-        text_printf(w->out, "%s\n  " ARGUMENT_TYPE " {ptr %s, i32 %d, i32 %u, i32 %u}", i ? "," : "", names[i],
-                    kinds[abi->args[i].kind], abi->args[i].offset, abi->args[i].size);
+        text_printf(w->out, "%s\n  " ARGUMENT_TYPE " {ptr %s, i32 %d, i32 %u, i32 %u}", i ? "," : "",
+                    names[i], kinds[abi->args[i].kind], abi->args[i].offset, abi->args[i].size);
     text_puts(w->out, "]\n");
     return symbol;
 }
@@ -291,7 +297,9 @@ void llvm_write_entry(struct llvm_writer *w, const struct llvm_entry *entry)
         frame_size = MAX(frame_size, entry->frame_sizes[i]);
     const char *arguments = write_arguments(w, kernel);
     text_printf(w->out,
-                "%s = constant " KERNEL_TYPE " {ptr %s, ptr %s, i32 %u, i32 %u, i32 %u, i32 %u, i32 %u, i32 %u, i32 %u}\n",
+                "%s = constant " KERNEL_TYPE
+                " {ptr %s, ptr %s, i32 %u, i32 %u, i32 %u, i32 %u, i32 %u, i32 %u, i32 %u}\n",
                 symbol_of(w, "hy_kernel_", kernel), runner, arguments, kernel->abi.arg_count,
-                kernel->abi.kernarg_size, group[0], group[1], group[2], frame_size, entry->survey->group_size);
+                kernel->abi.kernarg_size, group[0], group[1], group[2], frame_size,
+                entry->survey->group_size);
 }

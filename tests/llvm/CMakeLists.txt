@@ -17,7 +17,8 @@ foreach(target hexagon riscv64)
   add_test(NAME yardstick_${target} COMMAND yardstick_emulated ${target} ${yardstick})
   add_test(NAME random_${target} COMMAND random_emulated 1 4)
   add_test(NAME object_${target} COMMAND ${HALYARD_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_object.py)
-  set(environment HALYARD=$<TARGET_FILE:halyard> EMULATE_TARGET=${target} EMULATE_CACHE=${CMAKE_CURRENT_BINARY_DIR})
+  set(environment HALYARD=$<TARGET_FILE:halyard> EMULATE_TARGET=${target} EMULATE_CACHE=${CMAKE_CURRENT_BINARY_DIR}
+                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
   set_tests_properties(yardstick_${target} random_${target} object_${target} PROPERTIES
     LABELS cross SKIP_RETURN_CODE 77 ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT};${environment}")
 endforeach()

@@ -1,4 +1,5 @@
-/* Builds the words of a call of ./emulate, and runs it. The files that it names are in a folder of its own. */
+/* Builds the words of a call of ./emulate, and runs it. The files that it names are in a folder of its own.
+ */
 #pragma once
 
 #include "base/text.h"

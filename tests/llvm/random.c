@@ -1,4 +1,5 @@
-/* To the random kernels' trials, the target that EMULATE_TARGET names is one more GPU: it has its own memory. */
+/* To the random kernels' trials, the target that EMULATE_TARGET names is one more GPU: it has its own memory.
+ */
 #include "emulator.h"
 #include "finalize/llvm_entry.h"
 #include "random/generate.h"
@@ -69,7 +70,8 @@ enum gpu_result runner_launch_on_gpu(const struct runner *runner, struct launch 
         if (arg->offset == offsetof(struct random_arguments, dynamic_group_at))
             add_word(&e, "local:%zu", (size_t)(launch.group_size - round_up(runner->survey.group_size, 16)));
         else
-            add_argument(&e, (const char *)launch.kernarg + arg->offset, arg->size, regions, region_count, paths);
+            add_argument(&e, (const char *)launch.kernarg + arg->offset, arg->size, regions, region_count,
+                         paths);
     }
 
     int status = run_program(e.words);

@@ -1,6 +1,7 @@
 """Object files for the target that EMULATE_TARGET names: what they hold, and how their entry points behave."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,20 +9,40 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+from harness import CommandTest
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent / "cli"))
-from harness import CommandTest  # noqa: E402
-
 TARGET = os.environ["EMULATE_TARGET"]
 TOOLS = ["clang-19", "opt-19", "llc-19", "ld.lld-19", "llvm-objdump-19", f"qemu-{TARGET}"]
 BAD_LAUNCH, FAULT = 3, 4
 MODULE = "module &m:1:0:$full:$large:$default;\n"
 
 
+def piglit_tests(source):
+    """The [test] sections of a file of tests/cases, as lists of (key, words), after those of [config]."""
+    config, *tests = source.split("!*/")[0].replace("\\\n", " ").split("[test]")
+    return [[(key, rest.split()) for key, rest in re.findall(r"^(\w+):(.*)", config + t, re.M)] for t in tests]
+
+
+def piglit_value(words):
+    """An integer or an array, and how many ULP it may be off."""
+    if words[0] != "buffer":
+        return int(words[1], 0), 0
+    name, count = re.fullmatch(r"(\w+)\[(\d+)]", words[1]).groups()
+    numbers, _, tolerance = " ".join(words[2:]).removeprefix("repeat").partition("tolerance")
+    if numbers == "NULL":
+        return 0, 0
+    read = (
+        (lambda w: float.fromhex(w) if "x" in w else float(w)) if name in ("float", "double") else lambda w: int(w, 0)
+    )
+    dtype = {"int": "int32", "uint": "uint32", "float": "float32", "double": "float64"}[name]
+    array = np.resize(np.array([read(word) for word in numbers.split()]).astype(dtype), int(count))
+    return array, int(tolerance.split()[0]) if tolerance else 0
+
+
 class ObjectTest(CommandTest):
-    def emulate(self, source, grid, group, *arguments, status=0):
-        """Runs the kernel k. Arrays among the arguments get their results."""
+    def emulate(self, source, grid, group, *arguments, status=0, kernel="k"):
+        """Arrays among the arguments get their results."""
         path = Path("k.hsail" if source.startswith(MODULE) else "k.cl")
         path.write_text(source)
         arrays = {id(a): a for a in arguments if isinstance(a, np.ndarray)}
@@ -29,7 +50,7 @@ class ObjectTest(CommandTest):
             array.tofile(str(name))
         words = [f"@{id(a)}" if id(a) in arrays else str(a) for a in arguments]
         result = subprocess.run(
-            [HERE / "emulate", TARGET, path, "k", str(grid), str(group), *words],
+            [HERE / "emulate", TARGET, path, kernel, str(grid), str(group), *words],
             env=os.environ | {"EMULATE_KEEP": "k.o"},
             capture_output=True,
             text=True,
@@ -39,13 +60,38 @@ class ObjectTest(CommandTest):
         for name, array in arrays.items():
             array[...] = np.fromfile(str(name), array.dtype).reshape(array.shape)
 
+    def check_case(self, source, test):
+        settings = dict(test)
+        inputs = {int(words[0]): piglit_value(words[1:])[0] for key, words in test if key == "arg_in"}
+        outputs = {int(words[0]): piglit_value(words[1:]) for key, words in test if key == "arg_out"}
+        arguments = {i: np.full_like(array, 77) for i, (array, _) in outputs.items()} | inputs
+        grid, group = (
+            ",".join(settings[key][: int(settings["dimensions"][0])]) for key in ("global_size", "local_size")
+        )
+        self.emulate(source, grid, group, *(arguments[i] for i in sorted(arguments)), kernel=settings["kernel_name"][0])
+        self.assertTrue(outputs)
+        for i, (expected, ulp) in outputs.items():
+            if ulp:
+                np.testing.assert_array_max_ulp(arguments[i], expected, ulp)
+            else:
+                np.testing.assert_array_equal(arguments[i], expected)
+
+    def test_cases(self):
+        cases = sorted((HERE.parent / "cases").glob("*.cl"))
+        self.assertTrue(cases)
+        for case in cases:
+            for test in piglit_tests(case.read_text()):
+                with self.subTest(case=case.stem, test=dict(test)["name"]):
+                    self.check_case(case.read_text(), test)
+
     def test_vector_instructions_compute_the_result(self):
         a, b = np.arange(100, dtype="int32"), np.full(100, 150, "int32")
         source = """kernel void k(global int *a, global int *b)
                     { int i = get_global_id(0); b[i] = max(a[i] + b[i], 200); }"""
         self.emulate(source, 100, 16, a, b)
         np.testing.assert_array_equal(b, np.maximum(a + 150, 200))
-        code = subprocess.check_output(["llvm-objdump-19", "-d", "k.o"], text=True)
+        features = {"hexagon": "+hvxv66,+hvx-length128b", "riscv64": "+v"}[TARGET]
+        code = subprocess.check_output(["llvm-objdump-19", "-d", f"--mattr={features}", "k.o"], text=True)
         expected = {
             "hexagon": [r"vmem\(", r"vadd\(v\d+\.w", r"vmax\(v\d+\.w"],
             "riscv64": [r"vle32\.v", r"vadd\.vv", r"vmax\.v"],
@@ -89,7 +135,9 @@ class ObjectTest(CommandTest):
 
     def test_variables_hold_addresses_and_last_between_launches(self):
         out = np.zeros(2, "int32")
-        source = MODULE + """global_u32 &counts[3] = u32[](5, 6, 7);
+        source = (
+            MODULE
+            + """global_u32 &counts[3] = u32[](5, 6, 7);
             global_u64 &holder;
             pragma "halyard.address", &holder, 0, &counts, 4;
             prog kernel &k(kernarg_u64 %out) {
@@ -100,6 +148,7 @@ class ObjectTest(CommandTest):
                 st_v2_global_u32 ($s0, $s1), [$d1];
                 ret;
             };"""
+        )
         self.emulate(source, 1, 1, out, "next", out)
         np.testing.assert_array_equal(out, [16, 26])
 
@@ -116,7 +165,9 @@ class ObjectTest(CommandTest):
         np.testing.assert_array_equal(b[:4], [200, 100, 200, 300])
 
     def test_statuses(self):
-        source = MODULE + """prog kernel &k(kernarg_u64 %out) {
+        source = (
+            MODULE
+            + """prog kernel &k(kernarg_u64 %out) {
                 activelanecount_u32_b1 $s0, 1;
                 workgroupid_u32 $s1, 0;
                 cmp_lt_b1_u32 $c0, $s1, 2;
@@ -127,6 +178,7 @@ class ObjectTest(CommandTest):
                 st_global_u32 $s0, [$d0];
                 ret;
             };"""
+        )
         out = np.zeros(1, "int32")
         self.emulate(source, 32, 16, out)
         self.assertEqual(out[0], 16)

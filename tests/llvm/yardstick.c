@@ -51,7 +51,8 @@ static int emulate(struct emulation *e, struct trial *trial, char *outputs)
     add_word(e, "%s", c->name);
     add_sizes(e, c->dims, c->global[0], c->global[1], c->global[2]);
     setenv("EMULATE_FOR", e->words[e->word_count - 1], 1);
-    add_sizes(e, c->local[0] ? c->dims : 1, c->local[0] ? c->local[0] : CHOSEN_GROUP, c->local[1], c->local[2]);
+    add_sizes(e, c->local[0] ? c->dims : 1, c->local[0] ? c->local[0] : CHOSEN_GROUP, c->local[1],
+              c->local[2]);
     for (unsigned step = 0; step < c->launches; step++) {
         if (step)
             add_word(e, "next");
@@ -80,7 +81,8 @@ static int check_one(const char *target, char *path)
     struct bench_case *c = &trial.c;
     case_read(c, path);
     char *brig = (char *)add_word(&e, "%s/%s.brig", e.folder, c->name);
-    if (run_program((char *[]){getenv("HALYARD"), "compile", path, "-o", brig, *c->options ? c->options : NULL, NULL}))
+    if (run_program((char *[]){getenv("HALYARD"), "compile", path, "-o", brig,
+                               *c->options ? c->options : NULL, NULL}))
         die("cannot compile %s", path);
     for (unsigned i = 0; i < c->arg_count; i++) {
         trial.inputs[i] = allocate(c->args[i].bytes);

@@ -1,8 +1,8 @@
 /* Masks and vector accesses for Hexagon's HVX, which loads and stores aligned blocks of 128 bytes.
  *
- * LLVM makes a shorter or masked load into one of 128 bytes from the same address, which may cross into a page
- * that is not there. So an access goes to the blocks of its first and last active bytes, and is rotated into
- * place. Gathers and 64-bit lanes go one by one, and a lane that is off then goes to a spare word.
+ * LLVM makes a shorter or masked load into one of 128 bytes from the same address, which may cross into a
+ * page that is not there. So an access goes to the blocks of its first and last active bytes, and is rotated
+ * into place. Gathers and 64-bit lanes go one by one, and a lane that is off then goes to a spare word.
  */
 #include "target/llvm/wide.h"
 
@@ -53,7 +53,8 @@ struct llvm_value llvm_mask_for_hvx(struct llvm_writer *w, const struct ir_inst 
     struct llvm_value a = llvm_arg(w, inst, 0);
     if (inst->op == OP_BITS_MASK) {
         ir_type type = ir_vector(IR_I32, ir_lanes(inst->type));
-        struct llvm_value own = llvm_binary(w, "and", llvm_splat(w, type, a), lane_weights(w, ir_lanes(type)));
+        struct llvm_value own =
+            llvm_binary(w, "and", llvm_splat(w, type, a), lane_weights(w, ir_lanes(type)));
         return llvm_compare(w, "icmp ne", own, llvm_constant(w, type, 0));
     }
     struct llvm_value bits = mask_bits(w, a);
@@ -68,7 +69,8 @@ static struct llvm_value pointer_if(const struct access *a, uint32_t lanes, stru
     struct llvm_value pointer = llvm_cast(w, "inttoptr", address, "ptr");
     if (!a->inst->args[1])
         return pointer;
-    struct llvm_value is_on = llvm_compare(w, "icmp ne", with(w, "and", a->bits, lanes), llvm_constant(w, IR_I32, 0));
+    struct llvm_value is_on =
+        llvm_compare(w, "icmp ne", with(w, "and", a->bits, lanes), llvm_constant(w, IR_I32, 0));
     return llvm_select(w, is_on, pointer, llvm_value(w, "ptr", "%spare"));
 }
 
@@ -102,8 +104,10 @@ static struct llvm_value last_block(const struct access *a)
 static struct llvm_value load_blocks(const struct access *a)
 {
     struct llvm_writer *w = a->w;
-    struct llvm_value first = llvm_emit(w, BLOCK_TYPE, "load " BLOCK_TYPE ", %s, align %d", first_block(a).typed, BLOCK_SIZE);
-    struct llvm_value last = llvm_emit(w, BLOCK_TYPE, "load " BLOCK_TYPE ", %s, align %d", last_block(a).typed, BLOCK_SIZE);
+    struct llvm_value first =
+        llvm_emit(w, BLOCK_TYPE, "load " BLOCK_TYPE ", %s, align %d", first_block(a).typed, BLOCK_SIZE);
+    struct llvm_value last =
+        llvm_emit(w, BLOCK_TYPE, "load " BLOCK_TYPE ", %s, align %d", last_block(a).typed, BLOCK_SIZE);
     struct llvm_value all = llvm_freeze(w, LLVM_CALL(w, BLOCK_TYPE, HVX("valignb"), last, first, a->address));
     all = llvm_cast(w, "bitcast", all, llvm_vector_type(w, a->element, BLOCK_SIZE / a->size));
     return llvm_lane_run(w, all, all, a->element, 0, a->lanes);
@@ -113,22 +117,25 @@ static struct llvm_value load_blocks(const struct access *a)
 static struct llvm_value as_block(const struct access *a, struct llvm_value value, const char *element)
 {
     struct llvm_value zeros = llvm_value(a->w, value.type, "zeroinitializer");
-    return llvm_cast(a->w, "bitcast", llvm_lane_run(a->w, value, zeros, element, 0, BLOCK_SIZE / a->size), BLOCK_TYPE);
+    return llvm_cast(a->w, "bitcast", llvm_lane_run(a->w, value, zeros, element, 0, BLOCK_SIZE / a->size),
+                     BLOCK_TYPE);
 }
 
 static void store_blocks(const struct access *a)
 {
     struct llvm_writer *w = a->w;
-    const char *integer = arena_printf(w->arena, "i%u", 8 * a->size), *integers = llvm_vector_type(w, integer, a->lanes);
+    const char *integer = arena_printf(w->arena, "i%u", 8 * a->size),
+               *integers = llvm_vector_type(w, integer, a->lanes);
     struct llvm_value mask =
         a->inst->args[1] ? llvm_arg(w, a->inst, 1) : llvm_constant(w, ir_vector(IR_BOOL, a->lanes), true);
     struct llvm_value bytes = as_block(a, llvm_cast(w, "sext", mask, integers), integer);
-    struct llvm_value data = as_block(a, llvm_cast(w, "bitcast", llvm_to_memory(w, a->inst, 2), integers), integer);
+    struct llvm_value data =
+        as_block(a, llvm_cast(w, "bitcast", llvm_to_memory(w, a->inst, 2), integers), integer);
     struct llvm_value zeros = llvm_value(w, BLOCK_TYPE, "zeroinitializer");
     data = LLVM_CALL(w, BLOCK_TYPE, HVX("vlalignb"), data, data, a->address);
     for (int is_last = 0; is_last < 2; is_last++) {
-        struct llvm_value part =
-            LLVM_CALL(w, BLOCK_TYPE, HVX("vlalignb"), is_last ? zeros : bytes, is_last ? bytes : zeros, a->address);
+        struct llvm_value part = LLVM_CALL(w, BLOCK_TYPE, HVX("vlalignb"), is_last ? zeros : bytes,
+                                           is_last ? bytes : zeros, a->address);
         part = LLVM_CALL(w, "<128 x i1>", HVX("vandvrt"), part, llvm_constant(w, IR_I32, UINT32_MAX));
         LLVM_CALL(w, "void", HVX("vS32b.qpred.ai"), part, is_last ? last_block(a) : first_block(a), data);
     }
@@ -152,14 +159,18 @@ static struct llvm_value access_each_lane(const struct access *a, struct llvm_va
         if (stores)
             llvm_do(w, "store %s, %s, align %u", llvm_extract(w, values, a->element, i).typed, at, alignment);
         else
-            values = llvm_insert(w, values, llvm_freeze(w, llvm_emit(w, a->element, "load %s, %s, align %u", a->element, at, alignment)), i);
+            values = llvm_insert(
+                w, values,
+                llvm_freeze(w, llvm_emit(w, a->element, "load %s, %s, align %u", a->element, at, alignment)),
+                i);
     }
     return values;
 }
 
 struct llvm_value llvm_access_for_hvx(struct llvm_writer *w, const struct ir_inst *inst, ir_type type)
 {
-    struct access a = {w, inst, ir_lanes(type), inst->access.size, .element = llvm_memory_type(w, inst, ir_element(type))};
+    struct access a = {w, inst, ir_lanes(type), inst->access.size,
+                       .element = llvm_memory_type(w, inst, ir_element(type))};
     a.address = with(w, "add", llvm_cast(w, "trunc", llvm_arg(w, inst, 0), "i32"), (uint32_t)inst->imm);
     a.bits = inst->args[1] ? mask_bits(w, llvm_arg(w, inst, 1)) : llvm_constant(w, IR_I32, low_bits(a.lanes));
     bool is_by_lane = ir_has_flag(inst, OPF_WIDE) || a.size == sizeof(uint64_t);

@@ -20,18 +20,20 @@ static struct llvm_value parameter(struct llvm_writer *w, const struct ir_inst *
     return llvm_cast(w, is_pointer ? "ptrtoint" : "zext", value, llvm_type(w, inst->type));
 }
 
-struct llvm_value llvm_insert(struct llvm_writer *w, struct llvm_value vector, struct llvm_value a, unsigned lane)
+struct llvm_value llvm_insert(struct llvm_writer *w, struct llvm_value vector, struct llvm_value a,
+                              unsigned lane)
 {
     return llvm_emit(w, vector.type, "insertelement %s, %s, i32 %u", vector.typed, a.typed, lane);
 }
 
-struct llvm_value llvm_extract(struct llvm_writer *w, struct llvm_value vector, const char *element, unsigned lane)
+struct llvm_value llvm_extract(struct llvm_writer *w, struct llvm_value vector, const char *element,
+                               unsigned lane)
 {
     return llvm_emit(w, element, "extractelement %s, i32 %u", vector.typed, lane);
 }
 
-static struct llvm_value shuffle(struct llvm_writer *w, ir_type type, struct llvm_value a, struct llvm_value b,
-                                 const uint64_t *lanes)
+static struct llvm_value shuffle(struct llvm_writer *w, ir_type type, struct llvm_value a,
+                                 struct llvm_value b, const uint64_t *lanes)
 {
     return llvm_emit(w, llvm_type(w, type), "shufflevector %s, %s, %s", a.typed, b.typed,
                      llvm_lane_constants(w, ir_vector(IR_I32, ir_lanes(type)), lanes).typed);
@@ -62,15 +64,20 @@ static struct llvm_value permute(struct llvm_writer *w, const struct ir_inst *in
     if (indices->op == OP_VCONST || indices->op == OP_CONST) {
         uint64_t chosen[IR_MAX_LANES];
         for (unsigned i = 0; i < lanes; i++)
-            chosen[i] = (indices->op == OP_CONST ? indices->imm : indices->lane_bits[i]) & (sources * lanes - 1);
+            chosen[i] =
+                (indices->op == OP_CONST ? indices->imm : indices->lane_bits[i]) & (sources * lanes - 1);
         return shuffle(w, inst->type, a, llvm_arg(w, inst, sources - 1), chosen);
     }
     assert(inst->op == OP_PERMUTE);
-    struct llvm_value wrapped = llvm_binary(w, "and", llvm_arg(w, inst, 1), llvm_constant(w, indices->type, lanes - 1));
+    struct llvm_value wrapped =
+        llvm_binary(w, "and", llvm_arg(w, inst, 1), llvm_constant(w, indices->type, lanes - 1));
     struct llvm_value result = llvm_value(w, a.type, "poison");
     for (unsigned i = 0; i < lanes; i++) {
         struct llvm_value lane = llvm_extract(w, wrapped, llvm_type(w, ir_element(indices->type)), i);
-        result = llvm_insert(w, result, llvm_emit(w, llvm_type(w, ir_element(inst->type)), "extractelement %s, %s", a.typed, lane.typed), i);
+        result = llvm_insert(
+            w, result,
+            llvm_emit(w, llvm_type(w, ir_element(inst->type)), "extractelement %s, %s", a.typed, lane.typed),
+            i);
     }
     return result;
 }
@@ -119,8 +126,8 @@ static struct llvm_value lane_addresses(struct llvm_writer *w, const struct ir_i
     /* LLVM takes it that no object is reached from a null pointer. */
     struct llvm_value offsets = llvm_cast(w, "sext", w->values[index], llvm_type(w, wide));
     offsets = llvm_binary(w, "mul", offsets, llvm_constant(w, wide, inst->access.scale));
-    return llvm_cast(w, "inttoptr", llvm_binary(w, "add", offsets, llvm_constant(w, wide, base->imm + inst->imm)),
-                     pointers);
+    return llvm_cast(w, "inttoptr",
+                     llvm_binary(w, "add", offsets, llvm_constant(w, wide, base->imm + inst->imm)), pointers);
 }
 
 static struct llvm_value masked_access(struct llvm_writer *w, const struct ir_inst *inst, ir_type type)
@@ -128,7 +135,8 @@ static struct llvm_value masked_access(struct llvm_writer *w, const struct ir_in
     static const char *const stems[OP_COUNT] = {
         [OP_LOAD] = "load", [OP_STORE] = "store", [OP_GATHER] = "gather", [OP_SCATTER] = "scatter"};
     bool stores = ir_has_flag(inst, OPF_WRITES), is_indexed = ir_has_flag(inst, OPF_WIDE);
-    struct llvm_value at = is_indexed ? lane_addresses(w, inst, inst->args[2 + stores]) : llvm_address(w, inst);
+    struct llvm_value at =
+        is_indexed ? lane_addresses(w, inst, inst->args[2 + stores]) : llvm_address(w, inst);
     struct llvm_value mask =
         inst->args[1] ? llvm_arg(w, inst, 1) : llvm_constant(w, ir_vector(IR_BOOL, ir_lanes(type)), true);
     struct llvm_value alignment = llvm_constant(w, IR_I32, MAX(inst->access.alignment, 1U));
@@ -164,8 +172,9 @@ static struct llvm_value write_wide(struct llvm_writer *w, const struct ir_inst 
     default: {
         assert(inst->op == OP_PREFETCH);
         enum { READS = 0, KEEPS_CLOSE = 3, IS_DATA = 1 };
-        return LLVM_CALL(w, "void", "llvm.prefetch.p0", llvm_address(w, inst), llvm_constant(w, IR_I32, READS),
-                         llvm_constant(w, IR_I32, KEEPS_CLOSE), llvm_constant(w, IR_I32, IS_DATA));
+        return LLVM_CALL(w, "void", "llvm.prefetch.p0", llvm_address(w, inst),
+                         llvm_constant(w, IR_I32, READS), llvm_constant(w, IR_I32, KEEPS_CLOSE),
+                         llvm_constant(w, IR_I32, IS_DATA));
     }
     }
 }
@@ -194,8 +203,8 @@ static bool write_own(struct llvm_writer *w, const struct ir_inst *inst, struct 
     return true;
 }
 
-struct llvm_writer llvm_wide_writer(struct arena *arena, unsigned pointer_bits, enum llvm_vector_access access,
-                                    struct text *out)
+struct llvm_writer llvm_wide_writer(struct arena *arena, unsigned pointer_bits,
+                                    enum llvm_vector_access access, struct text *out)
 {
     struct llvm_dialect *dialect = ARENA_NEW(arena, struct llvm_dialect);
     dialect->write = write_own;
@@ -208,8 +217,9 @@ void llvm_write_wide(struct llvm_writer *w, const struct ir_func *fn, const char
                      const char *attributes)
 {
     /* LLVM must make no short vector loads of its own for HVX. */
-    llvm_begin_function(w, arena_printf(w->arena, "%s%svoid %s(%s) %s%s", linkage, *linkage ? " " : "", symbol,
-                                        parameters, is_for_hvx(w) ? "noimplicitfloat " : "", attributes));
+    llvm_begin_function(w,
+                        arena_printf(w->arena, "%s%svoid %s(%s) %s%s", linkage, *linkage ? " " : "", symbol,
+                                     parameters, is_for_hvx(w) ? "noimplicitfloat " : "", attributes));
     if (is_for_hvx(w))
         llvm_prepare_for_hvx(w);
     llvm_write_body(w, fn);

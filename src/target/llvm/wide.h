@@ -10,8 +10,8 @@ enum llvm_vector_access {
 };
 
 /* A writer of widened programs for a processor with pointers of 32 or 64 bits. */
-struct llvm_writer llvm_wide_writer(struct arena *arena, unsigned pointer_bits, enum llvm_vector_access access,
-                                    struct text *out);
+struct llvm_writer llvm_wide_writer(struct arena *arena, unsigned pointer_bits,
+                                    enum llvm_vector_access access, struct text *out);
 
 /* Defines a simt_entry, which has no CLOCK. The symbol is from llvm_symbol, and `linkage` may be "". */
 void llvm_write_wide(struct llvm_writer *w, const struct ir_func *fn, const char *linkage, const char *symbol,
@@ -19,8 +19,10 @@ void llvm_write_wide(struct llvm_writer *w, const struct ir_func *fn, const char
 
 /* For the files of this folder. */
 
-struct llvm_value llvm_insert(struct llvm_writer *w, struct llvm_value vector, struct llvm_value a, unsigned lane);
-struct llvm_value llvm_extract(struct llvm_writer *w, struct llvm_value vector, const char *element, unsigned lane);
+struct llvm_value llvm_insert(struct llvm_writer *w, struct llvm_value vector, struct llvm_value a,
+                              unsigned lane);
+struct llvm_value llvm_extract(struct llvm_writer *w, struct llvm_value vector, const char *element,
+                               unsigned lane);
 /* The lanes from `first` on of a, then of b, and then b's last again. */
 struct llvm_value llvm_lane_run(struct llvm_writer *w, struct llvm_value a, struct llvm_value b,
                                 const char *element, unsigned first, unsigned lanes);

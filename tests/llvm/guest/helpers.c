@@ -4,12 +4,20 @@
 #include <stdint.h>
 
 /* Gives the function that follows the name by which LLVM calls it. */
-#define HELPER(symbol, head) head __asm__(symbol); head
-#define BITS_AS(to, from, value) (((union { from source; to result; }){value}).result)
+#define HELPER(symbol, head) \
+    head __asm__(symbol);    \
+    head
+#define BITS_AS(to, from, value) \
+    (((union {                   \
+         from source;            \
+         to result;              \
+     }){value})                  \
+         .result)
 
 __extension__ typedef unsigned __int128 uint128;
 
-static const uint64_t sign_bit = UINT64_C(1) << 63, infinity = UINT64_C(0x7ff) << 52, quiet_bit = UINT64_C(1) << 51;
+static const uint64_t sign_bit = UINT64_C(1) << 63, infinity = UINT64_C(0x7ff) << 52,
+                      quiet_bit = UINT64_C(1) << 51;
 enum { FRACTION_BITS = 52, LEAST_EXPONENT = -1074 };
 
 HELPER("memset", void *fill_bytes(char *to, int value, size_t size))
@@ -105,14 +113,14 @@ static uint64_t divide_signed(int64_t a, int64_t b)
     return (a < 0) == (b < 0) ? quotient : -quotient;
 }
 
-#define DIVISION(prefix, suffix, type, quotient)                                   \
+#define DIVISION(prefix, suffix, type, quotient)                                    \
     HELPER("__hexagon_" prefix "div" suffix, type quotient_##type(type a, type b))  \
-    {                                                                              \
-        return (type)quotient(a, b);                                               \
-    }                                                                              \
+    {                                                                               \
+        return (type)quotient(a, b);                                                \
+    }                                                                               \
     HELPER("__hexagon_" prefix "mod" suffix, type remainder_##type(type a, type b)) \
-    {                                                                              \
-        return (type)((uint64_t)a - quotient(a, b) * (uint64_t)b);                 \
+    {                                                                               \
+        return (type)((uint64_t)a - quotient(a, b) * (uint64_t)b);                  \
     }
 
 DIVISION("", "si3", int32_t, divide_signed)
@@ -179,7 +187,8 @@ static double pack(struct exact x)
 /* Where an operand is zero, infinite or NaN. */
 static double odd_product(double a, double b)
 {
-    bool has_zero = !size_of(a) || !size_of(b), has_infinity = size_of(a) == infinity || size_of(b) == infinity;
+    bool has_zero = !size_of(a) || !size_of(b),
+         has_infinity = size_of(a) == infinity || size_of(b) == infinity;
     if (is_nan(a) || is_nan(b))
         return real_of(bits_of(is_nan(a) ? a : b) | quiet_bit);
     if (has_zero && has_infinity)
@@ -195,7 +204,8 @@ HELPER("fma", double multiply_add(double a, double b, double c))
     if (size_of(c) >= infinity)
         return c + c;
     struct exact x = unpack(a), y = unpack(b);
-    struct exact product = {x.sign ^ y.sign, (uint128)(uint64_t)x.units * (uint64_t)y.units, x.exponent + y.exponent};
+    struct exact product = {x.sign ^ y.sign, (uint128)(uint64_t)x.units * (uint64_t)y.units,
+                            x.exponent + y.exponent};
     if (!size_of(c))
         return pack(product);
 
@@ -260,15 +270,15 @@ static double nearest(double a)
     return size < 0x1p52 ? size + 0x1p52 - 0x1p52 : size + 0.0;
 }
 
-#define ROUNDING(name, size)                                    \
-    HELPER(#name, double whole_##name(double a))                \
-    {                                                           \
-        double whole = nearest(a);                              \
+#define ROUNDING(name, size)                                     \
+    HELPER(#name, double whole_##name(double a))                 \
+    {                                                            \
+        double whole = nearest(a);                               \
         return real_of((bits_of(a) & sign_bit) | size_of(size)); \
-    }                                                           \
-    HELPER(#name "f", float whole_float_##name(float a))        \
-    {                                                           \
-        return (float)whole_##name(a);                          \
+    }                                                            \
+    HELPER(#name "f", float whole_float_##name(float a))         \
+    {                                                            \
+        return (float)whole_##name(a);                           \
     }
 
 static double toward_zero(double whole, double a)

@@ -1,4 +1,5 @@
-/* GRID ARGUMENT... [next ARGUMENT...]...: launches a kernel, on Linux with no libc. ../emulate has the notation.
+/* GRID ARGUMENT... [next ARGUMENT...]...: launches a kernel, on Linux with no libc. ../emulate has the
+ * notation.
  *
  * Each piece of memory ends at a page that cannot be touched, so an access past its end is a crash. */
 #include <halyard/object.h>
@@ -9,7 +10,14 @@ HY_OBJECT_KERNEL(chosen);
 
 /* Both processors have Linux's generic numbers. */
 enum { OPENAT = 56, CLOSE = 57, READ = 63, WRITE = 64, EXIT = 93, MMAP = 222, MPROTECT = 226 };
-enum { AT_FDCWD = -100, READ_ONLY = 0, WRITE_ONLY = 1, READ_WRITE_PAGES = 3, PRIVATE_ANONYMOUS = 0x22, STDERR = 2 };
+enum {
+    AT_FDCWD = -100,
+    READ_ONLY = 0,
+    WRITE_ONLY = 1,
+    READ_WRITE_PAGES = 3,
+    PRIVATE_ANONYMOUS = 0x22,
+    STDERR = 2
+};
 enum { PAGE = 1 << 16 /* Hexagon's */, MAX_BUFFERS = 64, LOCAL_ALIGNMENT = 128, EXIT_USAGE = 2 };
 
 long system_call(long a, long b, long c, long d, long e, long f, long number);
@@ -100,15 +108,16 @@ static void read_hex(const char *digits, char *to, uint32_t size)
         fail("too many digits in ", digits);
 }
 
-/* Reads or writes until the end of the bytes or of the file, and gives how many there were. Reading to NULL only
- * counts. */
+/* Reads or writes until the end of the bytes or of the file, and gives how many there were. Reading to NULL
+ * only counts. */
 static size_t transfer(const char *path, long direction, char *bytes, size_t size)
 {
     static char ignored[PAGE];
     long file = call3(OPENAT, AT_FDCWD, (long)path, direction == READ ? READ_ONLY : WRITE_ONLY), moved = 1;
     size_t at = 0;
     for (; at < size && moved; at += (size_t)moved) {
-        moved = call3(direction, file, (long)(bytes ? bytes + at : ignored), bytes ? (long)(size - at) : PAGE);
+        moved =
+            call3(direction, file, (long)(bytes ? bytes + at : ignored), bytes ? (long)(size - at) : PAGE);
         if (moved < 0)
             fail(direction == READ ? "cannot read " : "cannot write ", path);
     }
@@ -181,7 +190,8 @@ static uint32_t run(struct hy_object_launch *launch)
 /* The stack holds the number of words, and then the words. */
 void start(char **stack)
 {
-    struct hy_object_launch launch = {.group_size = hy_kernel_chosen.group_size, .grid = {1, 1, 1}, .thread_count = 1};
+    struct hy_object_launch launch = {
+        .group_size = hy_kernel_chosen.group_size, .grid = {1, 1, 1}, .thread_count = 1};
     for (const char *sizes = stack[2]; sizes && *sizes && launch.dimensions < 3; sizes += *sizes == ',')
         launch.grid[launch.dimensions++] = (uint32_t)read_digits(&sizes);
     if (!launch.dimensions)
