@@ -19,7 +19,7 @@ struct fenced_memory fenced_map(size_t size)
 {
     size = round_up(size, page_size());
     char *base = mmap(NULL, size + 2 * page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (base == MAP_FAILED || mprotect(base + page_size(), size, PROT_READ | PROT_WRITE)) {
+    if (base == MAP_FAILED || (size && mprotect(base + page_size(), size, PROT_READ | PROT_WRITE))) {
         perror("cannot map memory");
         abort();
     }
