@@ -8,9 +8,18 @@
 static void generate(const struct llvm_processor *processor, const struct text *bitcode,
                      const char *file_type, struct text *output)
 {
-    const char *const arguments[] = {
-        "-O2",    "-relocation-model=pic", "-function-sections", "-mcpu",   processor->cpu,
-        "-mattr", processor->features,     "-filetype",          file_type, NULL};
+    const char *const arguments[] = {"-O2",
+                                     "-relocation-model=pic",
+                                     "-function-sections",
+                                     "-mcpu",
+                                     processor->cpu,
+                                     "-mattr",
+                                     processor->features,
+                                     "-filetype",
+                                     file_type,
+                                     processor->llc_options[0],
+                                     processor->llc_options[1],
+                                     NULL};
     run_llvm_tool("llc", arguments, bitcode, output);
 }
 

@@ -13,9 +13,12 @@ set_target_properties(yardstick_emulated random_emulated PROPERTIES RUNTIME_OUTP
 set(yardstick ${HALYARD_SMALL_CASES})
 list(FILTER yardstick INCLUDE REGEX /kernels/[^/]*$)
 
+set(seeds_for_hexagon 1 4)
+set(seeds_for_riscv64 21 4)
+
 foreach(target hexagon riscv64)
   add_test(NAME yardstick_${target} COMMAND yardstick_emulated ${target} ${yardstick})
-  add_test(NAME random_${target} COMMAND random_emulated 1 4)
+  add_test(NAME random_${target} COMMAND random_emulated ${seeds_for_${target}})
   add_test(NAME object_${target} COMMAND ${HALYARD_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_object.py)
   set(environment HALYARD=$<TARGET_FILE:halyard> EMULATE_TARGET=${target} EMULATE_CACHE=${CMAKE_CURRENT_BINARY_DIR}
                   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)

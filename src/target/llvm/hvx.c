@@ -1,4 +1,5 @@
-/* Masks and vector accesses for Hexagon's HVX, which loads and stores aligned blocks of 128 bytes.
+/* Masks, vector accesses and missing arithmetic for Hexagon's HVX, which loads and stores aligned blocks of
+ * 128 bytes.
  *
  * LLVM makes a shorter or masked load into one of 128 bytes from the same address, which may cross into a
  * page that is not there. So an access goes to the blocks of its first and last active bytes, and is rotated
@@ -61,6 +62,56 @@ struct llvm_value llvm_mask_for_hvx(struct llvm_writer *w, const struct ir_inst 
     if (inst->op == OP_ALL)
         return llvm_compare(w, "icmp eq", bits, llvm_constant(w, IR_I32, low_bits(llvm_lanes_of(a.type))));
     return inst->op == OP_ANY ? llvm_compare(w, "icmp ne", bits, llvm_constant(w, IR_I32, 0)) : bits;
+}
+
+static bool is_foreign(ir_type type)
+{
+    return ir_is_vector(type) && ir_element(type) != IR_BOOL && ir_element(type) != IR_I32;
+}
+
+/* The operands are swapped for their lanes while the scalar instruction is written. */
+static struct llvm_value write_lane(struct llvm_writer *w, const struct ir_inst *inst,
+                                    const struct llvm_value vectors[], unsigned lane)
+{
+    for (unsigned i = 0; i < ir_op_info[inst->op].arg_count; i++) {
+        ir_type element = ir_element(ir_type_of(w->fn, inst->args[i]));
+        struct llvm_value a =
+            llvm_extract(w, vectors[i], llvm_type(w, element == IR_BOOL ? IR_I32 : element), lane);
+        w->values[inst->args[i]] = llvm_cast(w, "trunc", a, llvm_type(w, element));
+    }
+    struct ir_inst scalar = *inst;
+    scalar.type = ir_element(inst->type);
+    return llvm_write_arithmetic(w, &scalar);
+}
+
+/* LLVM would split floats and 64-bit lanes into pairs, and then cannot select all that their masks need. Here
+ * a mask's lanes pass through integers. */
+bool llvm_unroll_for_hvx(struct llvm_writer *w, const struct ir_inst *inst, struct llvm_value *result)
+{
+    unsigned count = ir_op_info[inst->op].arg_count;
+    if (!ir_has_flag(inst, OPF_PURE) || !count || inst->op == OP_BITCAST ||
+        !(is_foreign(inst->type) || is_foreign(ir_type_of(w->fn, inst->args[0]))))
+        return false;
+
+    ir_type integers = ir_vector(IR_I32, ir_lanes(inst->type));
+    struct llvm_value originals[IR_MAX_ARGS], vectors[IR_MAX_ARGS];
+    for (unsigned i = 0; i < count; i++) {
+        vectors[i] = originals[i] = llvm_arg(w, inst, i);
+        if (ir_element(ir_type_of(w->fn, inst->args[i])) == IR_BOOL)
+            vectors[i] = llvm_cast(w, "sext", vectors[i], llvm_type(w, integers));
+    }
+    bool is_mask = ir_has_flag(inst, OPF_COMPARES);
+    *result = llvm_value(w, llvm_type(w, is_mask ? integers : inst->type), "poison");
+    for (unsigned lane = 0; lane < ir_lanes(inst->type); lane++) {
+        struct llvm_value value = write_lane(w, inst, vectors, lane);
+        /* Of zero extensions, LLVM would make a vector of bits again. */
+        *result = llvm_insert(w, *result, is_mask ? llvm_cast(w, "sext", value, "i32") : value, lane);
+    }
+    if (is_mask)
+        *result = llvm_compare(w, "icmp ne", *result, llvm_constant(w, integers, 0));
+    for (unsigned i = 0; i < count; i++)
+        w->values[inst->args[i]] = originals[i];
+    return true;
 }
 
 static struct llvm_value pointer_if(const struct access *a, uint32_t lanes, struct llvm_value address)

@@ -197,8 +197,10 @@ static bool write_own(struct llvm_writer *w, const struct ir_inst *inst, struct 
     assert(inst->op != OP_CLOCK);
     if (inst->op == OP_LOAD || inst->op == OP_STORE || inst->op == OP_GATHER || inst->op == OP_SCATTER)
         return write_access(w, inst, result);
+    if (inst->op == OP_IDLE) /* there may be no scheduler to offer the core to */
+        return true;
     if (!ir_has_flag(inst, OPF_WIDE))
-        return inst->op == OP_IDLE; /* there may be no scheduler to offer the core to */
+        return is_for_hvx(w) && llvm_unroll_for_hvx(w, inst, result);
     *result = write_wide(w, inst);
     return true;
 }
