@@ -48,8 +48,8 @@ endforeach()
 add_emulated_test(random_v80 v80 random_kernels 1 40)
 add_emulated_test(random_v82 v82 random_kernels --target arm64-v8.2 41 40)
 
-# Those of arithmetic take too long here.
-foreach(name convert exceptions faults memory programs signals work_items)
+# Not `rounding`, which is slow and expects fma(0, infinity, NaN) to keep the payload.
+foreach(name convert exceptions faults float integer memory packed programs signals work_items)
   add_emulated_test(opcodes_${name} v82 test_opcodes_${name} IN opcodes)
 endforeach()
 
