@@ -84,11 +84,12 @@ test-gpu: $(if $(wildcard $(GPU_BUILD)/kernels),$(if $(wildcard $(BUILD)/bin/hal
 	@$(GPU_BUILD)/runner/bench/gpu_yardstick $(GPU_FLAGS) $(GPU_BUILD)/kernels $(gpu_kernels)
 
 bench: all
-	@scripts/setup bench
-	@cmake --build $(BUILD) --target yardstick twins finalizer
+	@scripts/setup bench cross
+	@cmake --build $(BUILD) --target yardstick twins finalizer neon_job
 	@$(BUILD)/bench/twins && echo
 	@$(BUILD)/bench/finalizer bench/kernels/*.cl && echo
 	@bench/checks.sh $(BUILD) && echo
+	@bench/neon/estimate.py $(BUILD) $(BUILD)/bench/small/kernels/*.cl && echo
 	@peers=$$(bench/peers.sh $(PEERS)) && $(BUILD)/bench/yardstick -d bench/kernels $(BENCH_FLAGS) \
 	    halyard=$(BUILD)/lib/libhalyard-opencl.so$(if $(filter avx2,$(PEERS)),$(comma)HALYARD_CPU=avx2) $$peers
 

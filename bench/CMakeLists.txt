@@ -23,3 +23,10 @@ set_target_properties(finalizer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURR
 add_executable(gpu_yardstick gpu/main.c gpu/piglit.c gpu/run.c gpu/vendor.c)
 target_link_libraries(gpu_yardstick PRIVATE yardstick_case hy_device)
 set_target_properties(gpu_yardstick PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(neon_job neon/job.c)
+target_link_libraries(neon_job PRIVATE yardstick_case hy_finalize)
+set_target_properties(neon_job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# Built for the host only to be linted; neon/estimate.py builds the one that runs.
+add_library(neon_guest OBJECT neon/guest.c)

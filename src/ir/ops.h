@@ -58,7 +58,8 @@ enum {
     X(BYTES,        "bytes",        2, OPF_PURE)            /* ir_packed imm on the bytes of an i32 */       \
     X(SHORTS,       "shorts",       2, OPF_PURE)            /* likewise, on its halves */                    \
     /* Floats round to nearest even and keep subnormals. A NaN result is quiet, with the payload of a NaN    \
-     * operand if there is one, and either sign; but FNEG, FABS, FMIN and FMAX only move bits. */            \
+     * operand if there is one, and either sign; but FNEG, FABS, FMIN and FMAX only move bits, and           \
+     * on Arm an FMA of 0 and infinity may drop its addend's payload. */                                     \
     X(FADD,         "fadd",         2, OPF_ABELIAN)                                                          \
     X(FSUB,         "fsub",         2, OPF_PURE)                                                             \
     X(FMUL,         "fmul",         2, OPF_ABELIAN)                                                          \
