@@ -19,6 +19,7 @@ static void generate(const struct llvm_processor *processor, const struct text *
                                      file_type,
                                      processor->llc_options[0],
                                      processor->llc_options[1],
+                                     processor->llc_options[2],
                                      NULL};
     run_llvm_tool("llc", arguments, bitcode, output);
 }

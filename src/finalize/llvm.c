@@ -13,8 +13,8 @@ const struct llvm_processor llvm_processors[] = {
         .cpu = "hexagonv66",
         .features = "+hvxv66,+hvx-length128b",
         .passes = "early-cse,dce", /* instcombine makes operations on masks that llc cannot select */
-        /* With both passes, LLVM 19 loses half of a 64-bit value in some loops. */
-        .llc_options = {"-rdf-opt=0", "-enable-pipeliner=0"},
+        /* With these passes of LLVM 19, some random kernels go wrong. */
+        .llc_options = {"-rdf-opt=0", "-enable-pipeliner=0", "-hexagon-insert=0"},
         .machine = {.lanes = 16, .vector_registers = 32}, /* the low half of each register */
         .pointer_bits = 32,
         .access = LLVM_ACCESS_HVX,

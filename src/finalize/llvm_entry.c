@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-_Static_assert((int)HY_OBJECT_FRAME_ALIGNMENT == SIMT_FRAME_ALIGNMENT &&
-                   (int)HY_OBJECT_GRID_LIMIT == LLVM_GRID_LIMIT,
+_Static_assert((size_t)HY_OBJECT_FRAME_ALIGNMENT == SIMT_FRAME_ALIGNMENT &&
+                   (size_t)HY_OBJECT_GRID_LIMIT == LLVM_GRID_LIMIT,
                "the header must say what the code assumes");
 
 /* The structures of halyard/object.h, which LLVM lays out for the target. */

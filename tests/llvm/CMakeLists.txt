@@ -25,3 +25,7 @@ foreach(target hexagon riscv64)
   set_tests_properties(yardstick_${target} random_${target} object_${target} PROPERTIES
     LABELS cross SKIP_RETURN_CODE 77 ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT};${environment}")
 endforeach()
+
+# `emulate` compiles these. The target, which is never built, gives clang-tidy their flags.
+add_library(emulated_guest OBJECT EXCLUDE_FROM_ALL guest/helpers.c guest/main.c)
+target_include_directories(emulated_guest PRIVATE ${PROJECT_SOURCE_DIR}/include)

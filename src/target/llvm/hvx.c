@@ -25,6 +25,26 @@ static struct llvm_value with(struct llvm_writer *w, const char *opcode, struct 
     return llvm_binary(w, opcode, a, llvm_constant(w, IR_I32, b));
 }
 
+/* The same i32 lanes, of which LLVM then knows nothing. It makes wrong code for a mask that it builds from
+ * single bits or takes apart, so masks come only of comparing whole registers, and only choose among them. */
+static struct llvm_value disguise(struct llvm_writer *w, struct llvm_value a)
+{
+    struct llvm_value zeros = llvm_value(w, a.type, "zeroinitializer");
+    struct llvm_value block = llvm_lane_run(w, a, zeros, "i32", 0, BLOCK_SIZE / sizeof(uint32_t));
+    block = LLVM_CALL(w, BLOCK_TYPE, HVX("vassign"), block);
+    return llvm_lane_run(w, block, block, "i32", 0, llvm_lanes_of(a.type));
+}
+
+static struct llvm_value mask_of(struct llvm_writer *w, struct llvm_value integers)
+{
+    return llvm_compare(w, "icmp ne", disguise(w, integers), llvm_value(w, integers.type, "zeroinitializer"));
+}
+
+static struct llvm_value integers_of(struct llvm_writer *w, struct llvm_value mask)
+{
+    return disguise(w, llvm_cast(w, "sext", mask, llvm_vector_type(w, "i32", llvm_lanes_of(mask.type))));
+}
+
 /* Bit i in lane i. */
 static struct llvm_value lane_weights(struct llvm_writer *w, unsigned lanes)
 {
@@ -52,11 +72,17 @@ static struct llvm_value mask_bits(struct llvm_writer *w, struct llvm_value mask
 struct llvm_value llvm_mask_for_hvx(struct llvm_writer *w, const struct ir_inst *inst)
 {
     struct llvm_value a = llvm_arg(w, inst, 0);
-    if (inst->op == OP_BITS_MASK) {
-        ir_type type = ir_vector(IR_I32, ir_lanes(inst->type));
-        struct llvm_value own =
-            llvm_binary(w, "and", llvm_splat(w, type, a), lane_weights(w, ir_lanes(type)));
-        return llvm_compare(w, "icmp ne", own, llvm_constant(w, type, 0));
+    unsigned lanes = ir_lanes(inst->type);
+    ir_type type = ir_vector(IR_I32, lanes);
+    if (inst->op == OP_BITS_MASK)
+        return mask_of(w, llvm_binary(w, "and", llvm_splat(w, type, a), lane_weights(w, lanes)));
+    if (inst->op == OP_SPLAT)
+        return mask_of(w, llvm_splat(w, type, llvm_cast(w, "sext", a, "i32")));
+    if (inst->op == OP_HALF || inst->op == OP_CONCAT) {
+        struct llvm_value low = integers_of(w, a),
+                          high = inst->args[1] ? integers_of(w, llvm_arg(w, inst, 1)) : low;
+        return mask_of(w, llvm_lane_run(w, low, high, "i32",
+                                        inst->op == OP_HALF ? (unsigned)inst->imm * lanes : 0, lanes));
     }
     struct llvm_value bits = mask_bits(w, a);
     if (inst->op == OP_ALL)
@@ -98,17 +124,16 @@ bool llvm_unroll_for_hvx(struct llvm_writer *w, const struct ir_inst *inst, stru
     for (unsigned i = 0; i < count; i++) {
         vectors[i] = originals[i] = llvm_arg(w, inst, i);
         if (ir_element(ir_type_of(w->fn, inst->args[i])) == IR_BOOL)
-            vectors[i] = llvm_cast(w, "sext", vectors[i], llvm_type(w, integers));
+            vectors[i] = integers_of(w, vectors[i]);
     }
     bool is_mask = ir_has_flag(inst, OPF_COMPARES);
     *result = llvm_value(w, llvm_type(w, is_mask ? integers : inst->type), "poison");
     for (unsigned lane = 0; lane < ir_lanes(inst->type); lane++) {
         struct llvm_value value = write_lane(w, inst, vectors, lane);
-        /* Of zero extensions, LLVM would make a vector of bits again. */
         *result = llvm_insert(w, *result, is_mask ? llvm_cast(w, "sext", value, "i32") : value, lane);
     }
     if (is_mask)
-        *result = llvm_compare(w, "icmp ne", *result, llvm_constant(w, integers, 0));
+        *result = mask_of(w, *result);
     for (unsigned i = 0; i < count; i++)
         w->values[inst->args[i]] = originals[i];
     return true;
@@ -179,7 +204,7 @@ static void store_blocks(const struct access *a)
                *integers = llvm_vector_type(w, integer, a->lanes);
     struct llvm_value mask =
         a->inst->args[1] ? llvm_arg(w, a->inst, 1) : llvm_constant(w, ir_vector(IR_BOOL, a->lanes), true);
-    struct llvm_value bytes = as_block(a, llvm_cast(w, "sext", mask, integers), integer);
+    struct llvm_value bytes = as_block(a, llvm_cast(w, "trunc", integers_of(w, mask), integers), integer);
     struct llvm_value data =
         as_block(a, llvm_cast(w, "bitcast", llvm_to_memory(w, a->inst, 2), integers), integer);
     struct llvm_value zeros = llvm_value(w, BLOCK_TYPE, "zeroinitializer");

@@ -154,6 +154,8 @@ static struct llvm_value write_wide(struct llvm_writer *w, const struct ir_inst 
     struct llvm_value a = llvm_arg(w, inst, 0);
     const char *element = llvm_type(w, ir_element(inst->type));
     unsigned lanes = ir_lanes(inst->type);
+    if (is_for_hvx(w) && ir_element(inst->type) == IR_BOOL)
+        return llvm_mask_for_hvx(w, inst);
     switch (inst->op) {
     case OP_PARAM: return parameter(w, inst);
     case OP_VCONST: return llvm_lane_constants(w, inst->type, inst->lane_bits);

@@ -31,7 +31,7 @@ struct llvm_value llvm_splat(struct llvm_writer *w, ir_type type, struct llvm_va
 /* hvx.c: what a function starts with, and any access to a vector of this type. */
 void llvm_prepare_for_hvx(struct llvm_writer *w);
 struct llvm_value llvm_access_for_hvx(struct llvm_writer *w, const struct ir_inst *inst, ir_type type);
-/* MASK_BITS, BITS_MASK, ANY and ALL. */
+/* MASK_BITS, and what is OPF_WIDE and gives booleans. */
 struct llvm_value llvm_mask_for_hvx(struct llvm_writer *w, const struct ir_inst *inst);
 /* Writes arithmetic on vectors that HVX lacks, and is false for any other. */
 bool llvm_unroll_for_hvx(struct llvm_writer *w, const struct ir_inst *inst, struct llvm_value *result);

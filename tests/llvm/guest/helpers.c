@@ -83,12 +83,12 @@ HELPER("__truncsfhf2", _Float16 to_half(float x))
     return BITS_AS(_Float16, uint16_t, narrow_to_half(x));
 }
 #else
-HELPER("__gnu_h2f_ieee", float from_half(uint32_t half))
+HELPER("__extendhfsf2", float from_half(uint32_t half))
 {
     return widen_half((uint16_t)half);
 }
 
-HELPER("__gnu_f2h_ieee", uint32_t to_half(float x))
+HELPER("__truncsfhf2", uint32_t to_half(float x))
 {
     return narrow_to_half(x);
 }
