@@ -13,16 +13,21 @@ set_target_properties(yardstick_emulated random_emulated PROPERTIES RUNTIME_OUTP
 set(yardstick ${HALYARD_SMALL_CASES})
 list(FILTER yardstick INCLUDE REGEX /kernels/[^/]*$)
 
-set(seeds_for_hexagon 1 4)
-set(seeds_for_riscv64 21 4)
+# Each of Hexagon's goes wrong without one of the precautions in its row of src/finalize/llvm.c, or in hvx.c.
+set(seeds_for_hexagon 10 27 52 60)
+set(seeds_for_riscv64 1 2 3 4)
 
 foreach(target hexagon riscv64)
   add_test(NAME yardstick_${target} COMMAND yardstick_emulated ${target} ${yardstick})
-  add_test(NAME random_${target} COMMAND random_emulated ${seeds_for_${target}})
+  set(tests yardstick_${target} object_${target})
+  foreach(seed ${seeds_for_${target}})
+    add_test(NAME random_${target}_${seed} COMMAND random_emulated ${seed})
+    list(APPEND tests random_${target}_${seed})
+  endforeach()
   add_test(NAME object_${target} COMMAND ${HALYARD_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_object.py)
   set(environment HALYARD=$<TARGET_FILE:halyard> EMULATE_TARGET=${target} EMULATE_CACHE=${CMAKE_CURRENT_BINARY_DIR}
                   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
-  set_tests_properties(yardstick_${target} random_${target} object_${target} PROPERTIES
+  set_tests_properties(${tests} PROPERTIES
     LABELS cross SKIP_RETURN_CODE 77 ENVIRONMENT "${HALYARD_TEST_ENVIRONMENT};${environment}")
 endforeach()
 
