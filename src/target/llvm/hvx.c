@@ -155,6 +155,25 @@ void llvm_prepare_for_hvx(struct llvm_writer *w)
     llvm_do(w, "%%spare = alloca " BLOCK_TYPE ", align %d", BLOCK_SIZE);
 }
 
+/* Through memory, since some shuffles that repeat a lane come out of LLVM 19 as repeats of its low byte. */
+struct llvm_value llvm_permute_for_hvx(struct llvm_writer *w, const struct ir_inst *inst)
+{
+    unsigned sources = ir_op_info[inst->op].arg_count - 1U, lanes = ir_lanes(inst->type);
+    const char *element = llvm_type(w, ir_element(inst->type));
+    struct llvm_value table = llvm_lane_run(w, llvm_arg(w, inst, 0), llvm_arg(w, inst, sources - 1), element,
+                                            0, BLOCK_SIZE / sizeof(uint32_t));
+    llvm_do(w, "store volatile %s, ptr %%spare, align %d", table.typed, BLOCK_SIZE);
+    struct llvm_value result = llvm_value(w, llvm_type(w, inst->type), "poison");
+    for (unsigned i = 0; i < lanes; i++) {
+        struct llvm_value index =
+            with(w, "and", llvm_extract(w, llvm_arg(w, inst, sources), "i32", i), sources * lanes - 1);
+        struct llvm_value at = llvm_emit(w, "ptr", "getelementptr i32, ptr %%spare, %s", index.typed);
+        result = llvm_insert(w, result,
+                             llvm_emit(w, element, "load volatile %s, %s, align 4", element, at.typed), i);
+    }
+    return result;
+}
+
 static struct llvm_value block_at(const struct access *a, struct llvm_value offset)
 {
     struct llvm_value address = llvm_binary(a->w, "add", a->address, offset);

@@ -164,7 +164,9 @@ static struct llvm_value write_wide(struct llvm_writer *w, const struct ir_inst 
     case OP_HALF: return llvm_lane_run(w, a, a, element, (unsigned)inst->imm * lanes, lanes);
     case OP_CONCAT: return llvm_lane_run(w, a, llvm_arg(w, inst, 1), element, 0, lanes);
     case OP_PERMUTE:
-    case OP_PERMUTE2: return permute(w, inst);
+    case OP_PERMUTE2:
+        return is_for_hvx(w) && ir_element_bits(inst->type) == 32 ? llvm_permute_for_hvx(w, inst)
+                                                                  : permute(w, inst);
     case OP_HIGH_BYTES: return high_bytes(w, inst);
     case OP_DOT2: return dot_of_halves(w, inst);
     case OP_MASK_BITS:

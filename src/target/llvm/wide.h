@@ -35,3 +35,5 @@ struct llvm_value llvm_access_for_hvx(struct llvm_writer *w, const struct ir_ins
 struct llvm_value llvm_mask_for_hvx(struct llvm_writer *w, const struct ir_inst *inst);
 /* Writes arithmetic on vectors that HVX lacks, and is false for any other. */
 bool llvm_unroll_for_hvx(struct llvm_writer *w, const struct ir_inst *inst, struct llvm_value *result);
+/* PERMUTE and PERMUTE2 of 32-bit lanes. */
+struct llvm_value llvm_permute_for_hvx(struct llvm_writer *w, const struct ir_inst *inst);
