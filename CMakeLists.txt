@@ -31,6 +31,7 @@ if(HALYARD_TESTS AND CMAKE_CROSSCOMPILING)
   # Only their programs: the host's build runs them, in tests/arm64.
   include(cmake/Testing.cmake)
   add_subdirectory(tests EXCLUDE_FROM_ALL)
+  add_subdirectory(examples/every_target EXCLUDE_FROM_ALL)
 elseif(HALYARD_TESTS AND NOT (TARGET halyard AND TARGET halyard-hlc))
   message(STATUS "The tests are left out: they need the compiler and the command")
 elseif(HALYARD_TESTS)

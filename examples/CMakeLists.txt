@@ -35,6 +35,8 @@ target_link_libraries(13_shared_memory PRIVATE OpenCL)
 halyard_add_kernel(16_hsa_signals 16_hsa_signals.hsail NAME kernels)
 halyard_add_kernel(17_hsa_enqueue 17_hsa_enqueue.hsail NAME kernels)
 
+add_subdirectory(every_target)
+
 # One rank, two and three must all print the same. They keep to shared memory and loopback, and may run as root and
 # on one core. Open MPI leaks by design, so the sanitizer does not count leaks here.
 find_package(MPI QUIET COMPONENTS C)

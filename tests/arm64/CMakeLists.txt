@@ -32,7 +32,7 @@ function(add_emulated_test name machine program)
   set(programs ${programs} ${program} PARENT_SCOPE)
 endfunction()
 
-file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/cases/*.cl)
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/cases/*.cl ${PROJECT_SOURCE_DIR}/tests/cuda/kernels/*.cl)
 set(yardstick ${HALYARD_SMALL_CASES})
 list(FILTER yardstick INCLUDE REGEX /small/kernels/)
 list(APPEND kernels ${yardstick})
@@ -65,6 +65,6 @@ add_emulated_test(guest v82 hardening_guest)
 add_cross_test(code_objects ${HALYARD_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_code_objects.py $<TARGET_FILE:halyard>
                             ${cross}/tests/bin/dispatch)
 
-add_cross_test(build ${CMAKE_CURRENT_SOURCE_DIR}/build ${PROJECT_BINARY_DIR} ${cross} all dispatch ${programs})
+add_cross_test(build ${CMAKE_CURRENT_SOURCE_DIR}/build ${PROJECT_BINARY_DIR} ${cross} all dispatch every_target_host ${programs})
 add_cross_test(brig ${HALYARD_PYTHON} ${PROJECT_SOURCE_DIR}/bench/gpu/prepare.py $<TARGET_FILE:halyard> ${brig} ${kernels})
 set_tests_properties(arm64_build arm64_brig PROPERTIES FIXTURES_SETUP arm64 FIXTURES_REQUIRED "" TIMEOUT 900)

@@ -174,6 +174,26 @@ static void address_arithmetic(void **state)
     }
 }
 
+/* On AArch64, a branch or a constant's load then no longer reaches across the code. */
+static void code_of_more_than_a_megabyte(void **state)
+{
+    struct rig *rig = rig_for_running(state);
+    ir_type type = ir_vector(IR_I32, rig->lanes);
+    rig_begin(rig);
+    ir_ref mask = rig_load(rig, ir_vector(IR_BOOL, rig->lanes), MASK_AT), sum = rig_load(rig, type, VALUE_AT);
+    for (unsigned i = 0; i < 20000; i++) {
+        sum = OP(rig, ADD, type, sum, rig_const(rig, type, rig_random(rig)));
+        rig_add(rig, (struct ir_inst){OP_STORE, .args = {rig->base, mask, sum}, .access.size = 4,
+                                      .imm = DATA_AT + i % 256 * 4});
+    }
+    rig_compile(rig);
+    for (unsigned round = 0; round < 8; round++) {
+        fill_with_mask(rig, type, UINT32_MAX);
+        rig_compare(rig, 0);
+    }
+    assert_true(rig->target < CPU_ARM64 || rig->code.text_size > 1 << 20);
+}
+
 static void clock_advances(void **state)
 {
     struct rig *rig = rig_for_running(state);
@@ -189,8 +209,11 @@ static void clock_advances(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {AT_EACH_LEVEL(consecutive_lanes), AT_EACH_LEVEL(scattered_lanes),
-                                       AT_EACH_LEVEL(atomics), AT_EACH_LEVEL(address_arithmetic),
+    const struct CMUnitTest tests[] = {AT_EACH_LEVEL(consecutive_lanes),
+                                       AT_EACH_LEVEL(scattered_lanes),
+                                       AT_EACH_LEVEL(atomics),
+                                       AT_EACH_LEVEL(address_arithmetic),
+                                       AT_EACH_LEVEL(code_of_more_than_a_megabyte),
                                        AT_EACH_LEVEL(clock_advances)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
