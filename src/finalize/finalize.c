@@ -136,26 +136,41 @@ static bool inspect(void *context, const char *stage, const struct ir_func *fn)
     return is_sound;
 }
 
+static struct ir_func *lift_and_inspect(struct arena *arena, const struct hsail_program *program,
+                                        const struct hsail_kernel *kernel, struct inspector inspector)
+{
+    struct ir_func *lifted =
+        finalize_lift_for_cpu(arena, program, kernel, inspector.options->checks, inspector.diag);
+    return lifted && inspect(&inspector, "lifting", lifted) ? lifted : NULL;
+}
+
+static struct simt_program lower(struct ir_func *lifted, struct simt_machine machine,
+                                 struct inspector inspector)
+{
+    const struct finalize_options *options = inspector.options;
+    struct simt_observer observer = {inspect, &inspector, options->report ? &options->report->simt : NULL};
+    return simt_lower(lifted, machine, options->shape, observer, inspector.diag);
+}
+
 struct simt_program finalize_widen(struct arena *arena, const struct hsail_program *program,
                                    const struct hsail_kernel *kernel, struct simt_machine machine,
                                    const struct finalize_options *options, struct diag *diag)
 {
     struct inspector inspector = {options, diag};
-    struct ir_func *lifted = finalize_lift_for_cpu(arena, program, kernel, options->checks, diag);
-    if (!lifted || !inspect(&inspector, "lifting", lifted))
+    struct ir_func *lifted = lift_and_inspect(arena, program, kernel, inspector);
+    if (!lifted)
         return (struct simt_program){0};
     if (lifted->kernel->observes_wave)
         machine.lanes = MIN(machine.lanes, lifted->kernel->wave_size);
-    struct simt_observer observer = {inspect, &inspector, options->report ? &options->report->simt : NULL};
-    return simt_lower(lifted, machine, options->shape, observer, diag);
+    return lower(lifted, machine, inspector);
 }
 
 bool finalize_cpu(struct arena *arena, const struct hsail_program *program, const struct hsail_kernel *kernel,
                   const struct finalize_options *options, struct cpu_code *code, struct diag *diag)
 {
     struct inspector inspector = {options, diag};
-    struct ir_func *lifted = finalize_lift_for_cpu(arena, program, kernel, options->checks, diag);
-    if (!lifted || !inspect(&inspector, "lifting", lifted))
+    struct ir_func *lifted = lift_and_inspect(arena, program, kernel, inspector);
+    if (!lifted)
         return false;
 
     /* A wavefront of eight lanes is too narrow only for AVX-512, which has AVX2's registers too. */
@@ -163,8 +178,7 @@ bool finalize_cpu(struct arena *arena, const struct hsail_program *program, cons
     if (lifted->kernel->observes_wave && lifted->kernel->wave_size < cpu->machine.lanes)
         cpu = &descriptions[CPU_X86_AVX2];
 
-    struct simt_observer observer = {inspect, &inspector, options->report ? &options->report->simt : NULL};
-    struct simt_program wide = simt_lower(lifted, cpu->machine, options->shape, observer, diag);
+    struct simt_program wide = lower(lifted, cpu->machine, inspector);
     if (!wide.fn)
         return false;
     struct native_code native = cpu->compile(wide.fn, cpu->level, SIMT_PARAM_FRAME, options->verify);
