@@ -1,6 +1,8 @@
 #include "pipeline.h"
 
+#include "finalize/amdgcn.h"
 #include "finalize/cache.h"
+#include "finalize/llvm.h"
 #include "finalize/ptx.h"
 #include "finalize/spirv.h"
 #include "finalize/tile_kind.h"
@@ -166,6 +168,26 @@ static bool finalize_to_ptx(struct job *job, unsigned variant)
                         job->dump, &job->log);
 }
 
+static bool finalize_to_llvm(struct job *job, unsigned row)
+{
+    struct simt_shape shape = finalize_shape(&job->survey, &job->launch, (struct simt_width){0});
+    return finalize_llvm(job->arena, job->program, job->kernel, &llvm_processors[row], shape,
+                         job->kernel->name, &job->output, NULL, &job->log);
+}
+
+static bool finalize_to_amdgcn(struct job *job, unsigned is_rdna)
+{
+    struct amdgcn_processor processor;
+    struct amdgcn_module module;
+    require(amdgcn_find_processor(is_rdna ? "gfx1100" : "gfx803", &processor), "the processor is unknown",
+            "");
+    if (!finalize_amdgcn_begin(job->arena, job->program, processor, &job->output, &module, &job->log) ||
+        !finalize_amdgcn_kernel(&module, job->kernel, (struct gpu_shape){0}, job->dump, &job->log))
+        return false;
+    finalize_amdgcn_end(&module);
+    return true;
+}
+
 static const struct back_end {
     bool (*finalize)(struct job *job, unsigned variant);
     unsigned variant;
@@ -177,6 +199,10 @@ static const struct back_end {
     {finalize_to_spirv, true},
     {finalize_to_spirv, false},
     {finalize_to_ptx, 0},
+    {finalize_to_llvm, 0},
+    {finalize_to_llvm, 1},
+    {finalize_to_amdgcn, false},
+    {finalize_to_amdgcn, true},
     {foresee, IR_CHECK_BOUNDS},
 };
 
