@@ -15,11 +15,13 @@ static const struct subcommand {
      "      --depfile FILE   write the files that OUT depends on, as a rule for Make or Ninja\n"},
     {"finalize", command_finalize,
      "halyard finalize IN [-o OUT] [OPTION...] [BUILD-OPTION...]\n"
-     "    Generates native code, and writes it with its BRIG as a code object; or for a GPU, as the\n"
-     "    plain standard file. A SPIR-V module holds one kernel.\n"
-     "      --target T       x86-avx512, x86-avx2, spirv, ptx or amdgcn-gfxNNN;\n"
-     "                       hexagon or riscv64, for an object file, or LLVM IR if OUT is .ll;\n"
-     "                       by default this machine's processor\n"
+     "    Generates code ahead of time. The target decides what OUT is:\n"
+     "      x86-avx512 x86-avx2 arm64-v8.2 arm64   a code object, with the BRIG\n"
+     "      spirv ptx                              the plain file; SPIR-V holds one kernel\n"
+     "      amdgcn-gfxNNN                          AMD's code object, or LLVM IR if OUT is .ll\n"
+     "      hexagon riscv64                        an object file, or LLVM IR if OUT is .ll\n"
+     "    Options:\n"
+     "      --target T       by default this machine's processor\n"
      "      --local X,Y,Z    the work-group to generate code for\n"
      "      --grid X,Y,Z     the grid; by default a large one of whole groups\n"
      "      --kernel NAME    only this kernel\n"
@@ -28,7 +30,7 @@ static const struct subcommand {
     {"explain", command_explain,
      "halyard explain IN [OPTION...] [BUILD-OPTION...]\n"
      "    Shows how each line's accesses and branches are vectorised, the width and the spills.\n"
-     "    The options are finalize's --target, --local, --grid and --kernel.\n"},
+     "    The options are finalize's --target (x86-* or arm64*), --local, --grid and --kernel.\n"},
     {"run", command_run,
      "halyard run IN --grid X[,Y[,Z]] [OPTION...] [BUILD-OPTION...] [[NAME=]ARGUMENT...]\n"
      "    Launches a kernel from source, HSAIL, BRIG or a code object.\n"
