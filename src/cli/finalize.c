@@ -169,6 +169,20 @@ static const char *default_target(void)
     return strncmp(default_agent()->target, "ptx", strlen("ptx")) == 0 ? "ptx" : "spirv";
 }
 
+static void refuse_target(const char *target, bool needs_cpu)
+{
+    struct text names = {0};
+    if (!needs_cpu) {
+        text_puts(&names, "spirv, ptx, amdgcn-gfxNNN, ");
+        for (const struct llvm_processor *processor = llvm_processors; processor->name; processor++)
+            text_printf(&names, "%s, ", processor->name);
+    }
+    for (enum cpu_target cpu = 0; cpu + 1 < CPU_TARGET_COUNT; cpu++)
+        text_printf(&names, "%s%s", cpu ? ", " : "", cpu_target_name(cpu));
+    fail_usage("--target must be %s or %s, not '%s'", text_string(&names),
+               cpu_target_name(CPU_TARGET_COUNT - 1), target);
+}
+
 static void read_request(struct invocation *call, struct request *request, struct finalizing *work)
 {
     const struct flag flags[] = {
@@ -191,9 +205,7 @@ static void read_request(struct invocation *call, struct request *request, struc
     else if (!request->explains && llvm_processor_find(target))
         work->processor = llvm_processor_find(target);
     else if (!cpu_target_find(target, &work->target))
-        fail_usage("--target must be %s%s or %s, not '%s'",
-                   request->explains ? "" : "spirv, ptx, amdgcn-gfxNNN, hexagon, riscv64, ",
-                   cpu_target_name(CPU_X86_AVX512), cpu_target_name(CPU_X86_AVX2), target);
+        refuse_target(target, request->explains);
     if (work->gpu_target && request->grid)
         fail_usage("code for %s suits every grid, so it takes no --grid", target);
     if (request->local)

@@ -81,6 +81,14 @@ class Finalize(CommandTest):
         self.assertIn("store", self.halyard("finalize copy.hsail --target x86-avx2 --show-ir").stdout)
         self.halyard("finalize copy.hsail --target x86-avx2 --show-ir --kernel other", 1, "'other'")
 
+    def test_the_help_and_the_error_name_every_target(self):
+        cpus = ["x86-avx2", "x86-avx512", "arm64", "arm64-v8.2"]
+        others = ["spirv", "ptx", "amdgcn-gfxNNN", "hexagon", "riscv64"]
+        self.halyard("finalize copy.hsail -o a --target z80", 2, cpus + others)
+        self.halyard("explain copy.hsail --target z80", 2, "must be x86-avx2, x86-avx512, arm64 or arm64-v8.2, not")
+        shown = self.halyard("finalize --help").stdout
+        self.assertEqual([name for name in cpus + others if name not in shown], [])
+
     def test_code_for_a_gpu_is_the_plain_file(self):
         Path("two.hsail").write_text(COPY + COPY.split("\n", 1)[1].replace("&copy", "&again"))
         shown = self.halyard("finalize two.hsail --target ptx --show-asm -o two.ptx").stdout
