@@ -13,9 +13,10 @@ const struct llvm_processor llvm_processors[] = {
         .cpu = "hexagonv66",
         .features = "+hvxv66,+hvx-length128b,-compound",
         .passes = "early-cse,dce", /* instcombine makes operations on masks that llc cannot select */
-        /* With these passes of LLVM 19, or compound instructions, some random kernels go wrong under
-           qemu 7.2. */
-        .llc_options = {"-rdf-opt=0", "-enable-pipeliner=0", "-hexagon-insert=0"},
+        /* With these passes of LLVM 19, or compound instructions, some kernels go wrong under qemu 7.2.
+           The last can lose the upper half of a 64-bit select. */
+        .llc_options = {"-rdf-opt=0", "-enable-pipeliner=0", "-hexagon-insert=0",
+                        "-hexagon-expand-condsets=0"},
         .machine = {.lanes = 16, .vector_registers = 32}, /* the low half of each register */
         .pointer_bits = 32,
         .access = LLVM_ACCESS_HVX,

@@ -43,7 +43,7 @@ def piglit_value(words):
 class ObjectTest(CommandTest):
     def emulate(self, source, grid, group, *arguments, status=0, kernel="k"):
         """Arrays among the arguments get their results."""
-        path = Path("k.hsail" if source.startswith(MODULE) else "k.cl")
+        path = Path("k.hsail" if source.startswith("module ") else "k.cl")
         path.write_text(source)
         arrays = {id(a): a for a in arguments if isinstance(a, np.ndarray)}
         for name, array in arrays.items():
@@ -151,6 +151,28 @@ class ObjectTest(CommandTest):
         )
         self.emulate(source, 1, 1, out, "next", out)
         np.testing.assert_array_equal(out, [16, 26])
+
+    def test_generic_pointers_keep_both_halves_through_a_choice(self):
+        Path("generic.cl").write_text("""
+            global int table[4] = {5, 6, 7, 8};
+            global int *global last = table + 3;
+            __attribute__((noinline)) int get(int *p, long i) { return p[i]; }
+            kernel void k(global int *out, int n) {
+                int i = get_global_id(0), own[8];
+                local int shared[64];
+                for (int j = 0; j < 8; j++)
+                    own[j] = i * j + n;
+                shared[get_local_id(0)] = 3 * i;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                int *p = i % 3 == 0 ? (int *)own + 7 : i % 3 == 1 ? (int *)shared + 63 : (int *)last;
+                out[i] = get(p, -(i & 3)) + (to_local(p) != 0) * 1000 + (to_private(p) != 0) * 10000 +
+                         (to_global(p) != 0) * 100000;
+            }""")
+        self.halyard("compile generic.cl -cl-std=CL2.0 -o generic.hsail")
+        out, i = np.zeros(128, "int32"), np.arange(128)
+        self.emulate(Path("generic.hsail").read_text(), 128, 64, out, 2)
+        by_space = [10002 + i * (7 - i % 4), 1000 + 3 * ((i | 63) - i % 4), 100008 - i % 4]
+        np.testing.assert_array_equal(out, np.choose(i % 3, by_space))
 
     def test_division_that_llvm_leaves_undefined(self):
         least = np.iinfo("int32").min
