@@ -45,6 +45,10 @@ foreach(machine v80 v82)
     "cpu \\(AArch64${extensions_${machine}}\\), against interp.*\n${kernel_count} right, 0 skipped, 0 wrong, 0 failed")
 endforeach()
 
+list(FILTER yardstick INCLUDE REGEX "/(bitonic_local|histogram|philox|scan|spmv_csr|stencil2d)\\.cl$")
+add_cross_test(checked env HALYARD_CHECK=races HALYARD_TIME_LIMIT_MS=100000
+               ${v82} ${cross}/bench/gpu_yardstick -d cpu -r interp -n 0 ${brig} ${yardstick})
+
 add_emulated_test(random_v80 v80 random_kernels 1 40)
 add_emulated_test(random_v82 v82 random_kernels --target arm64-v8.2 41 40)
 

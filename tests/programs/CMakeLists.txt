@@ -15,7 +15,7 @@ set(piglit ${PROJECT_SOURCE_DIR}/scripts/piglit-cl $<TARGET_FILE:halyard-opencl>
            --exceptions ${PROJECT_SOURCE_DIR}/docs/conformance.md)
 
 program_test(piglit_sample piglit ${piglit} --every 23)
-program_test(piglit_all piglit ${piglit})
+program_test(piglit_all piglit ${piglit} --jobs 2)
 program_test(program_clinfo clinfo tool_checks.py Clinfo)
 program_test(program_clpeak clpeak tool_checks.py Clpeak)
 program_test(program_clblast clblast-tests tool_checks.py Clblast)
