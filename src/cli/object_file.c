@@ -21,6 +21,7 @@ static void generate(const struct llvm_processor *processor, const struct text *
                                      processor->llc_options[1],
                                      processor->llc_options[2],
                                      processor->llc_options[3],
+                                     processor->llc_options[4],
                                      NULL};
     run_llvm_tool("llc", arguments, bitcode, output);
 }

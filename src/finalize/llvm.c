@@ -14,9 +14,9 @@ const struct llvm_processor llvm_processors[] = {
         .features = "+hvxv66,+hvx-length128b,-compound",
         .passes = "early-cse,dce", /* instcombine makes operations on masks that llc cannot select */
         /* With these passes of LLVM 19, or compound instructions, some kernels go wrong under qemu 7.2.
-           The last can lose the upper half of a 64-bit select. */
-        .llc_options = {"-rdf-opt=0", "-enable-pipeliner=0", "-hexagon-insert=0",
-                        "-hexagon-expand-condsets=0"},
+           Splitting register pairs (hsdr) can lose the upper half of a 64-bit select. */
+        .llc_options = {"-rdf-opt=0", "-enable-pipeliner=0", "-hexagon-insert=0", "-disable-hsdr",
+                        "-disable-hexagon-peephole"},
         .machine = {.lanes = 16, .vector_registers = 32}, /* the low half of each register */
         .pointer_bits = 32,
         .access = LLVM_ACCESS_HVX,

@@ -10,7 +10,7 @@ struct llvm_processor {
     const char *triple, *cpu, *features;
     const char *abi;            /* NULL if the triple says it */
     const char *passes;         /* for opt; NULL for those of -O2 */
-    const char *llc_options[4]; /* any that are NULL come last */
+    const char *llc_options[5]; /* any that are NULL come last */
     struct simt_machine machine;
     unsigned pointer_bits; /* 32 or 64; it is little endian */
     enum llvm_vector_access access;

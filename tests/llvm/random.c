@@ -59,6 +59,10 @@ enum gpu_result runner_launch_on_gpu(const struct runner *runner, struct launch 
             diag_error(runner->diag, NO_LOC, "a global offset is past the limit");
             return GPU_BEYOND_DEVICE;
         }
+    if (strstr(runner->text, "packetid") || strstr(runner->text, "packetcompletionsig")) {
+        diag_error(runner->diag, NO_LOC, "no packet starts the kernel");
+        return GPU_BEYOND_DEVICE;
+    }
     struct emulation e = emulation_open(target ? target : "");
     add_module(&e, runner);
     add_word(&e, "%s", kernel->name);
