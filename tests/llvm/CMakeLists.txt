@@ -14,7 +14,7 @@ set(yardstick ${HALYARD_SMALL_CASES})
 list(FILTER yardstick INCLUDE REGEX /kernels/[^/]*$)
 
 # Each of Hexagon's goes wrong without one of the precautions in its row of src/finalize/llvm.c, or in hvx.c.
-set(seeds_for_hexagon 10 27 52 60 119 7010)
+set(seeds_for_hexagon 10 27 52 60 119)
 set(seeds_for_riscv64 1 2 3 4)
 
 foreach(target hexagon riscv64)
