@@ -26,7 +26,7 @@ static int32_t below(int32_t limit)
 {
     static uint64_t state;
     state = state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (int32_t)(state >> 33) % limit;
+    return (int32_t)((state >> 32) * (uint64_t)limit >> 32);
 }
 
 static bool uses(struct arm64_inst inst, const char *token)
@@ -85,7 +85,7 @@ static void choose_immediates(struct sample *sample)
 
 static struct sample random_sample(unsigned op, unsigned as)
 {
-    struct sample sample = {.inst = {(uint16_t)op, (uint8_t)as}};
+    struct sample sample = {.inst = {.op = (uint16_t)op, .as = (uint8_t)as}};
     struct arm64_inst *inst = &sample.inst;
     /* All differ, as some instructions require. */
     int32_t first = below(31), step = 1 + below(30);

@@ -13,10 +13,17 @@ struct lanes {
 static void for_each_kind(struct rig *rig, void (*check)(struct rig *rig, struct lanes lanes))
 {
     static const struct lanes kinds[] = {
-        {IR_I32, {.size = 1}}, {IR_I32, {.size = 1, .is_signed = true}},
-        {IR_I32, {.size = 2}}, {IR_I32, {.size = 2, .is_signed = true}},
-        {IR_I32, {.size = 4}}, {IR_F32, {.size = 4}},
-        {IR_I64, {.size = 8}}, {IR_F64, {.size = 8}},
+        {IR_I32, {.size = 1}},
+        {IR_I32, {.size = 1, .is_signed = true}},
+        {IR_I32, {.size = 2}},
+        {IR_I32, {.size = 2, .is_signed = true}},
+        {IR_I32, {.size = 4}},
+        {IR_F32, {.size = 4}},
+        {IR_I32, {.size = 2, .is_volatile = true}},
+        {IR_F32, {.size = 4, .is_volatile = true}},
+        {IR_I64, {.size = 8, .is_volatile = true}},
+        {IR_I64, {.size = 8}},
+        {IR_F64, {.size = 8}},
     };
     unsigned counts[] = {1, rig->lanes / 2, rig->lanes};
     for (const struct lanes *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)

@@ -126,7 +126,7 @@ static void emit_plain(struct emitter *e, const struct mach_inst *inst)
     } else if (inst->op == A_VBSL) {
         out = blend_as_swapped(inst);
     } else if (inst->uses[USE_MASK]) {
-        PUT(&e->as, A_TBZ, .d = use_reg(inst, USE_MASK, 0), .i = 2, .j = out.j);
+        PUT(&e->as, A_TBZ, .d = use_reg(inst, USE_MASK, 0), .i = 2, .j = inst->scale);
     }
     (form == FORM_MEMORY ? arm64_put_access : arm64_put)(&e->as, out);
 }

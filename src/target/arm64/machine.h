@@ -27,7 +27,7 @@ enum {
     USE_N,
     USE_M,
     USE_A,
-    USE_MASK, /* packed. An access to one lane is made only if bit j is set */
+    USE_MASK, /* packed. An access to one lane is made only if bit k is set */
 };
 
 /* NEON cannot mask an access, so its lanes are tested in a general register. There each lane of a packed mask
@@ -38,9 +38,9 @@ void arm64_pack_masks(struct ir_func *fn);
 /* The lanes that are on, if that is a constant. */
 bool arm64_fixed_lanes(const struct ir_func *fn, ir_ref mask, uint64_t *lanes);
 
-static inline int32_t packed_bit(unsigned lane, unsigned lanes)
+static inline uint8_t packed_bit(unsigned lane, unsigned lanes)
 {
-    return (int32_t)(lane * 64 / lanes);
+    return (uint8_t)(lane * 64 / lanes);
 }
 
 void arm64_select(struct native_func *out, struct ir_func *fn, enum arm64_level level, unsigned frame_param);

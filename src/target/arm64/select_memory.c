@@ -80,6 +80,31 @@ mach_value arm64_load_as(struct selector *s, ir_type type, ir_ref load)
     return arm64_unary(s, A_VLD1R, type, pointer_to(s, native_value(s, place.base), place.offset));
 }
 
+/* Relaxed atomics come as volatile accesses. Arm promises that an aligned one is not torn only for a general
+ * register, so each lane passes through one. `mask` is 0 if the lanes are those of `on`. */
+static mach_value access_untorn(struct selector *s, const struct ir_inst *inst, ir_type type,
+                                mach_value value, mach_value mask, uint64_t on)
+{
+    struct place place = place_of(s, inst);
+    unsigned size = inst->access.size;
+    mach_value loaded = value ? 0 : native_splat(s, type, 0);
+    for (unsigned lane = 0; lane < ir_lanes(type); lane++) {
+        if (!mask && !(on >> lane & 1))
+            continue;
+        struct request request = {value ? A_STR : A_LDR, value ? IR_VOID : IR_I64, sized(size), .mask = mask,
+                                  .k = packed_bit(lane, ir_lanes(type))};
+        request.n = pointer_to(s, native_value(s, place.base),
+                               (int64_t)((uint64_t)place.offset + (uint64_t)lane * size));
+        if (value)
+            request.d =
+                EMIT(s, size == 8 ? A_UMOV_X : A_UMOV_W, IR_I64, request.as, .n = value, .i = (int32_t)lane);
+        mach_value word = arm64_request(s, &request);
+        if (!value)
+            loaded = EMIT(s, A_VINS_GPR, type, request.as, .d = loaded, .n = word, .i = (int32_t)lane);
+    }
+    return loaded;
+}
+
 /* Lanes that lie side by side in the register as they do in memory. `value` is 0 for a load. */
 static mach_value access_lanes(struct selector *s, const struct ir_inst *inst, ir_type type, mach_value value)
 {
@@ -88,10 +113,12 @@ static mach_value access_lanes(struct selector *s, const struct ir_inst *inst, i
     struct place place = place_of(s, inst);
     struct request request = {stores ? A_VSTR : A_VLDR, stores ? IR_VOID : type, sized(size), .d = value};
     uint64_t on;
-    if (!arm64_fixed_lanes(s->fn, inst->args[1], &on)) {
+    request.mask = arm64_fixed_lanes(s->fn, inst->args[1], &on) ? 0 : native_value(s, inst->args[1]);
+    if (inst->access.is_volatile && inst->access.space <= IR_SPACE_GLOBAL)
+        return access_untorn(s, inst, type, value, request.mask, on);
+    if (request.mask) {
         request.op = stores ? A_MASKED_STORE : A_MASKED_LOAD;
         request.k = (uint8_t)lanes;
-        request.mask = native_value(s, inst->args[1]);
         add_offset(s, &request, place);
         return arm64_request(s, &request);
     }
@@ -173,7 +200,7 @@ static mach_value select_scattered(struct selector *s, const struct ir_inst *ins
         } else {
             request.n = EMIT(s, A_ADD, IR_I64, .n = base, .m = index, .i = (int32_t)log2_scale);
             request.i = (int32_t)(lane * MAX(4 / size, 1));
-            request.j = packed_bit(lane, ir_lanes(type));
+            request.k = packed_bit(lane, ir_lanes(type));
         }
         mach_value loaded = arm64_request(s, &request);
         value = stores ? value : loaded;
