@@ -1,8 +1,8 @@
 /* How AArch64 uses the machine form: what instruction selection leaves for emission.
  *
  * An instruction's `variant` is its arrangement, and `immediate` and `displacement` are its i and j. Its
- * `scale` is k: the lanes of a masked access, or the flags of a ccmp. A general operand that is left out is
- * the zero register.
+ * `scale` is k: the lanes of a masked access, the bit that guards one lane, or the flags of a ccmp. A general
+ * operand that is left out is the zero register.
  */
 #pragma once
 
