@@ -22,6 +22,9 @@ uint8_t cpu_lanes(enum cpu_target target)
 bool processor_runs(enum cpu_target target)
 {
 #ifdef __x86_64__
+    /* Before cpuid, which is slow in a virtual machine. */
+    if (target != CPU_X86_AVX2 && target != CPU_X86_AVX512)
+        return false;
     unsigned unused, basic = 0, extended = 0;
     __cpuid(1, unused, unused, basic, unused);
     __cpuid(0x80000001, unused, unused, extended, unused);
@@ -32,7 +35,7 @@ bool processor_runs(enum cpu_target target)
     bool has_v4 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
                   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                   __builtin_cpu_supports("avx512vl");
-    return has_v3 && (target == CPU_X86_AVX2 || (target == CPU_X86_AVX512 && has_v4));
+    return has_v3 && (target == CPU_X86_AVX2 || has_v4);
 #elif defined(__aarch64__)
     unsigned long has = getauxval(AT_HWCAP);
     bool has_v8 = has & HWCAP_FP && has & HWCAP_ASIMD, has_v82 = has & HWCAP_ATOMICS && has & HWCAP_ASIMDDP;
