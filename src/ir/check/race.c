@@ -294,7 +294,7 @@ ir_ref watch_access(struct checker *c, const struct site *site, ir_ref ref)
         watch_store(&w, cells_size, access);
     else
         watch_load_or_atomic(&w, cells_size);
-    /* A write to one element of a vector loads the others and stores them back, set or not. */
+    /* What is only copied within local memory need not have been set. */
     bool reads = access.op == OP_LOAD ? c->is_examined[ref] : access.type != IR_VOID;
     report(&w, number, reads && access.access.space != IR_SPACE_GLOBAL && !c->may_miss_writes);
     ir_rejoin(b, join);

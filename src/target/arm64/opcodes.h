@@ -191,7 +191,6 @@ enum { OF_B = 1, OF_H = 2, OF_S = 4, OF_D = 8, OF_Q = 16, OF_SD = 12, OF_BHS = 7
     X(VUSHR,    0x2f000400, FORM_RIGHT,        OF_BHSD, "ushr v%d.%T, v%n.%T, #%i")                          \
     X(VDUP,     0x4e000400, FORM_LANE,         OF_SD,   "dup v%d.%W, v%n.%F[%i]")                            \
     X(VDUP_GPR, 0x4e000c00, FORM_LANE,         OF_SD,   "dup v%d.%W, %R%n")                                  \
-    X(VINS,     0x6e000400, FORM_LANE,         OF_SD,   "ins v%d.%F[%i], v%n.%F[0]")                         \
     X(VINS_GPR, 0x4e001c00, FORM_LANE,         OF_BHSD, "ins v%d.%F[%i], %R%n")                              \
     X(UMOV_W,   0x0e003c00, FORM_LANE,         OF_BHS,  "umov w%d, v%n.%F[%i]")                              \
     X(UMOV_X,   0x4e003c00, FORM_LANE,         OF_D,    "umov x%d, v%n.%F[%i]")                              \
