@@ -1,15 +1,14 @@
 """Makes AMD code objects with the command, and reads them with LLVM's tools."""
 
-import os
 import re
 import shutil
 import struct
 import subprocess
 import sys
-import tempfile
-import unittest
 from pathlib import Path
 from types import SimpleNamespace
+
+from harness import CommandTest
 
 try:
     import yaml
@@ -80,19 +79,9 @@ class CodeObject:
         return dict(re.findall(r"<(\S+)>:\n(.*?\n)(?=\n|\Z)", listing, re.DOTALL))
 
 
-class ObjectTest(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(folder.name)
-        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("HALYARD_")}
-        self.environment |= {"HALYARD_CACHE_DIR": f"{folder.name}/cache", "HALYARD_DEVICE": "host"}
-
+class ObjectTest(CommandTest):
     def halyard(self, *words, status=0, **variables):
-        result = subprocess.run([os.environ["HALYARD"], *words], env=self.environment | variables,
-                                capture_output=True, text=True, check=False)
-        self.assertEqual(result.returncode, status, f"{words}\n{result.stderr}")
+        result = super().halyard(words, status, **variables)
         if not status:
             self.assertEqual(result.stderr, "")
         return result
